@@ -1,0 +1,18 @@
+// Builds everything that `demo`, `test` and the two packages need, from a fresh clone too.
+import { execFileSync, execSync } from "node:child_process";
+import { chmodSync, existsSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+
+process.chdir(fileURLToPath(new URL("..", import.meta.url)));
+
+if (!existsSync("node_modules/typescript")) {
+  // The flags undo what an outer `npm install -g` or `--omit=dev` passes down through the environment.
+  execSync("npm ci --ignore-scripts --include=dev --global=false --location=project --prefix=.", {
+    stdio: ["ignore", 2, 2],
+  });
+}
+
+// Imported only now, since they need the packages.
+await import("./generate.js");
+execFileSync(process.execPath, ["node_modules/typescript/bin/tsc"], { stdio: ["ignore", 2, 2] });
+chmodSync("dist/cli/main.js", 0o755);

@@ -1,0 +1,61 @@
+// Turns the published JSON Schemas into validators and types, so that neither can drift from them.
+// Compiling at run time would cost a quarter of a second and need `eval`, which the page forbids.
+import { mkdirSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
+import { Ajv2020 } from "ajv/dist/2020.js";
+import standalone from "ajv/dist/standalone/index.js";
+import { build } from "esbuild";
+import { compile } from "json-schema-to-typescript";
+
+const SCHEMAS = "src/verify/schemas";
+const OUT = "src/verify/core/generated";
+
+const schemas = readdirSync(SCHEMAS)
+  .filter((file) => file.endsWith(".schema.json"))
+  .map((file) => [file.replace(".schema.json", ""), JSON.parse(readFileSync(`${SCHEMAS}/${file}`, "utf8"))]);
+
+// `verbose` gives an error its schema, whose description becomes the message. With `unicode` off, `minLength: 1`
+// does not count code points, and means the same.
+const ajv = new Ajv2020({
+  code: { source: true, esm: true },
+  verbose: true,
+  messages: false,
+  unicode: false,
+  logger: false,
+  allowUnionTypes: true,
+  discriminator: true,
+});
+
+/** Has ajv choose a `oneOf` branch by its `type`, so that an error is about the branch that was meant. */
+const discriminated = (schema) =>
+  JSON.parse(JSON.stringify(schema), (_, node) =>
+    node?.oneOf ? { ...node, discriminator: { propertyName: "type" } } : node,
+  );
+
+/** The same values, spelt so that the generated types are plain: no aliases of `string`, no tuples. */
+const forTypes = (schema) =>
+  JSON.parse(JSON.stringify(schema), (_, node) => {
+    if (node?.oneOf) return { oneOf: node.oneOf };
+    const target = schema.$defs?.[node?.$ref?.split("/").pop()];
+    if (!target?.type || target.type === "object") return node;
+    return { type: target.type, description: node.description ?? target.description };
+  });
+
+mkdirSync(OUT, { recursive: true });
+for (const [name, schema] of schemas) {
+  ajv.addSchema(discriminated(schema), name);
+  const types = await compile(forTypes(schema), name, { bannerComment: "", ignoreMinAndMaxItems: true, format: false });
+  writeFileSync(`${OUT}/${name}.ts`, types);
+}
+
+// ajv's "ESM" output still calls `require` for its helpers.
+const { outputFiles } = await build({
+  stdin: { contents: standalone(ajv, Object.fromEntries(schemas.map(([name]) => [name, name]))), resolveDir: "." },
+  bundle: true,
+  minify: true,
+  format: "esm",
+  write: false,
+});
+writeFileSync(`${OUT}/validators.ts`, `// @ts-nocheck\n${outputFiles[0].text}`);
+
+const { version } = JSON.parse(readFileSync("package.json", "utf8"));
+writeFileSync(`${OUT}/version.ts`, `export const VERSION: string = ${JSON.stringify(version)};\n`);
