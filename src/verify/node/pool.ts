@@ -1,0 +1,83 @@
+// Runs a pure function of a job on worker threads. A worker that dies fails every job, so no result is ever missed.
+import { availableParallelism } from "node:os";
+import { parentPort, Worker, type ResourceLimits } from "node:worker_threads";
+import { EvsealError, wrongCall } from "../core/errors.js";
+
+/** The number of threads that `--jobs` asks for: by default, the cores. */
+export function threadCount(jobs: number | undefined): number {
+  if (jobs === undefined) return availableParallelism();
+  if (Number.isInteger(jobs) && jobs >= 1) return jobs;
+  throw wrongCall("--jobs must be a whole number from 1");
+}
+
+interface Thread<Result> {
+  worker: Worker;
+  /** A worker answers in the order in which it was asked. */
+  waiting: { resolve(result: Result): void; reject(error: Error): void }[];
+}
+
+export class Pool<Job, Result> {
+  private readonly threads: Thread<Result>[] = [];
+  private failure: Error | undefined;
+
+  /** Threads start only as jobs need them. `script` is a URL from `import.meta.resolve`, and calls `serve`. */
+  constructor(
+    private readonly script: string,
+    private readonly size: number,
+    private readonly options: { workerData?: unknown; resourceLimits?: ResourceLimits } = {},
+  ) {}
+
+  /** A rejection counts as handled, so that a caller may await its results in order. */
+  run(job: Job, transfer: ArrayBuffer[] = []): Promise<Result> {
+    const result = new Promise<Result>((resolve, reject) => {
+      if (this.failure) return reject(this.failure);
+      const thread = this.leastBusy();
+      thread.worker.postMessage(job, transfer);
+      thread.waiting.push({ resolve, reject });
+    });
+    result.catch(() => undefined);
+    return result;
+  }
+
+  async close(): Promise<void> {
+    this.fail(new Error("the worker threads were closed"));
+    await Promise.all(this.threads.map(({ worker }) => worker.terminate()));
+  }
+
+  private leastBusy(): Thread<Result> {
+    const [best] = this.threads.toSorted((a, b) => a.waiting.length - b.waiting.length);
+    return best && (best.waiting.length === 0 || this.threads.length === this.size) ? best : this.start();
+  }
+
+  private start(): Thread<Result> {
+    // The parent's own flags, such as `--input-type`, can keep a worker from starting.
+    const worker = new Worker(new URL(this.script), { ...this.options, execArgv: [] });
+    const thread: Thread<Result> = { worker, waiting: [] };
+    const died = (cause: string): void => {
+      const hint = "There is no result. Run the command again, with --jobs 1 if memory is short.";
+      this.fail(new EvsealError(2, `a worker thread died: ${cause}`, { hint }));
+    };
+    worker.on("message", (result: Result) => thread.waiting.shift()?.resolve(result));
+    worker.on("messageerror", (error) => died(error.message));
+    worker.on("error", (error) => died(error.message));
+    worker.on("exit", (status) => died(`exit status ${status}`));
+    this.threads.push(thread);
+    return thread;
+  }
+
+  private fail(error: Error): void {
+    this.failure ??= error;
+    for (const { waiting } of this.threads) for (const job of waiting.splice(0)) job.reject(this.failure);
+  }
+}
+
+/** In a worker: answers each job. `transfer` names the buffers of a result to move and not copy. */
+export function serve<Job, Result>(
+  work: (job: Job) => Result,
+  transfer: (result: Result) => ArrayBuffer[] = () => [],
+): void {
+  parentPort!.on("message", (job: Job) => {
+    const result = work(job);
+    parentPort!.postMessage(result, transfer(result));
+  });
+}

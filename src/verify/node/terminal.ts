@@ -1,0 +1,54 @@
+// What both commands share: words out, and how a run ends.
+import { EvsealError } from "../core/errors.js";
+import { inert } from "../core/values/text.js";
+import { errorCode, explain } from "./files.js";
+
+const asText = (lines: string[]): string => lines.map((line) => `${inert(line)}\n`).join("");
+
+/** Results. Each argument is one line, whatever characters it holds. */
+export function print(...lines: string[]): void {
+  process.stdout.write(asText(lines));
+}
+
+/** Hints and warnings. Each argument is one line, whatever characters it holds. */
+export function advise(...lines: string[]): void {
+  process.stderr.write(asText(lines));
+}
+
+/** The same JSON value, with whatever a terminal would act on written as an escape. */
+export function printJson(value: unknown): void {
+  const escape = (char: string): string =>
+    inert(char) === char
+      ? char
+      : char.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  process.stdout.write(`${JSON.stringify(value, null, 2).replace(/[^\0-~]/gu, escape)}\n`);
+}
+
+/** Runs a command, whose result is its exit status. No error reaches the user as a stack trace. */
+export async function runCommand(name: string, command: () => Promise<number>): Promise<void> {
+  const report = (thrown: unknown): number => {
+    const error = explain(thrown);
+    if (error instanceof EvsealError) {
+      advise(`${name}: ${error.message}`, ...(error.hint?.split("\n") ?? []));
+      return error.exitStatus;
+    }
+    advise(
+      `${name}: internal error: ${String(error)}`,
+      "There is no result. Please report this; EVSEAL_DEBUG=1 shows where.",
+    );
+    if (process.env.EVSEAL_DEBUG) console.error(error);
+    return 2;
+  };
+  // Leaving through `exit` removes temporary files, which the signals' defaults would not.
+  for (const [signal, status] of Object.entries({ SIGHUP: 129, SIGINT: 130, SIGTERM: 143 })) {
+    process.on(signal, () => process.exit(status));
+  }
+  // A reader that has had enough, such as `head`, changes neither the work nor its exit status.
+  for (const stream of [process.stdout, process.stderr]) {
+    stream.on("error", (error) => errorCode(error) === "EPIPE" || process.exit(report(error)));
+  }
+  process.on("uncaughtException", (error) => process.exit(report(error)));
+  // Until the command has ended, nothing may look like success.
+  process.exitCode = 2;
+  process.exitCode = await command().catch(report);
+}

@@ -1,0 +1,97 @@
+// No half-written file ever bears its final name, and no temporary one outlives the run.
+import { randomBytes } from "node:crypto";
+import { rmSync } from "node:fs";
+import { link, open, readdir, rename, rm, stat, writeFile } from "node:fs/promises";
+import { hostname } from "node:os";
+import { basename, dirname, join } from "node:path";
+import { hashes } from "./crypto.js";
+import { errorCode, explain } from "./files.js";
+
+const temporaries = new Set<string>();
+const removeTemporaries = (): void => temporaries.forEach((path) => rmSync(path, { recursive: true, force: true }));
+
+/**
+ * Gives `use` an unused path beside `near`, for a file or a folder. Whatever is there is removed when `use` ends or
+ * the process exits; what a killed run left is removed by the next.
+ */
+export async function withTemporary<T>(near: string, use: (path: string) => Promise<T>): Promise<T> {
+  // A process id means something on its own machine only, and the folder may be shared.
+  const prefix = `.evseal-${hashes.sha256Hex(`${hostname()}/${basename(near)}`).slice(0, 12)}-`;
+  await removeAbandoned(dirname(near), prefix);
+  const path = join(dirname(near), `${prefix}${process.pid}-${randomBytes(4).toString("hex")}.tmp`);
+  if (temporaries.size === 0) process.on("exit", removeTemporaries);
+  temporaries.add(path);
+  try {
+    return await use(path);
+  } catch (error) {
+    // The user knows the final name, and has never heard of the temporary one.
+    const { path: failed = path } = error as NodeJS.ErrnoException;
+    throw explain(error, failed.startsWith(path) ? near : failed);
+  } finally {
+    await rm(path, { recursive: true, force: true }).catch(() => undefined);
+    temporaries.delete(path);
+    if (temporaries.size === 0) process.off("exit", removeTemporaries);
+  }
+}
+
+async function removeAbandoned(folder: string, prefix: string): Promise<void> {
+  for (const name of await readdir(folder).catch(() => [])) {
+    if (name.startsWith(prefix) && !isRunning(parseInt(name.slice(prefix.length), 10))) {
+      await rm(join(folder, name), { recursive: true, force: true });
+    }
+  }
+}
+
+function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return errorCode(error) !== "ESRCH";
+  }
+}
+
+export interface WriteOptions {
+  /** False refuses a file that exists, even one that appears meanwhile. */
+  overwrite?: boolean;
+  mode?: number;
+}
+
+/** `make` writes a file at a temporary path. If it returns, the file is synced and takes its final name. */
+export function createAtomically<T>(
+  path: string,
+  make: (temporary: string) => Promise<T>,
+  { overwrite = true }: Pick<WriteOptions, "overwrite"> = {},
+): Promise<T> {
+  return withTemporary(path, async (temporary) => {
+    const result = await make(temporary);
+    await sync(temporary, "r+");
+    await (overwrite ? rename : link)(temporary, path);
+    await syncFolder(dirname(path));
+    return result;
+  });
+}
+
+export async function writeAtomically(
+  path: string,
+  data: string | Uint8Array | Iterable<string | Uint8Array> | AsyncIterable<string | Uint8Array>,
+  options: WriteOptions = {},
+): Promise<void> {
+  // Renaming over a device or a pipe, such as /dev/stdout, would replace it and not write to it.
+  const existing = await stat(path).catch(() => undefined);
+  if (existing?.isCharacterDevice() || existing?.isFIFO()) return writeFile(path, data);
+  await createAtomically(path, (temporary) => writeFile(temporary, data, { mode: options.mode, flag: "wx" }), options);
+}
+
+/** Makes a new name in `folder` survive a power cut. Windows has no such call, and needs none. */
+export async function syncFolder(folder: string): Promise<void> {
+  if (process.platform !== "win32") await sync(folder, "r");
+}
+
+async function sync(path: string, flags: string): Promise<void> {
+  const handle = await open(path, flags);
+  try {
+    await handle.sync();
+  } finally {
+    await handle.close();
+  }
+}
