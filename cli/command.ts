@@ -1,0 +1,89 @@
+// The frame of a command: yargs reads the arguments, and every wrong call becomes exit status 2 with a hint.
+import yargs, { type ArgumentsCamelCase, type Argv } from "yargs";
+import { wrongCall } from "../src/verify/core/errors.js";
+
+/** Takes the arguments after the command's name, and gives the exit status. */
+export type Command = (args: string[]) => Promise<number>;
+
+export interface Definition<Options> {
+  /** As yargs spells it, without `evseal`: `sign <files..>`, or `add <file>` inside a group. */
+  usage: string;
+  describe: string;
+  /** Whole command lines. */
+  examples: [string, ...string[]];
+  options(parser: Argv): Argv<Options>;
+  /** Gives the exit status, or nothing for 0. */
+  run(args: ArgumentsCamelCase<Options>): Promise<number | void>;
+}
+
+type Register = (parser: Argv, done: (status: number) => void) => Argv;
+
+/** yargs drops a lone `-` from positionals, so it travels under a name that no argument can have. */
+const DASH = "\0";
+
+export function subcommand<Options>(definition: Definition<Options>): Register {
+  return (parser, done) =>
+    parser.command(
+      definition.usage,
+      definition.describe,
+      (inner) => definition.options(inner).epilogue(["Examples:", ...definition.examples].join("\n  ")),
+      async (args) => done((await definition.run(args)) ?? 0),
+    );
+}
+
+export function command<Options>(definition: Definition<Options>): Command {
+  return parse(definition.usage.split(" ")[0]!, subcommand(definition));
+}
+
+/** A command with subcommands, such as `trust add`. */
+export function group(name: string, describe: string, example: string, subcommands: Register[]): Command {
+  return parse(name, (parser, done) =>
+    parser.command(name, describe, (inner) =>
+      subcommands
+        .reduce((all, register) => register(all, done), inner)
+        .demandCommand(1, `${name} needs a subcommand`)
+        .epilogue(`Example:\n  ${example}`),
+    ),
+  );
+}
+
+function parse(name: string, register: Register): Command {
+  return async (args) => {
+    const hint = `\`evseal ${name} --help\` gives the options and an example.`;
+    let status = 0;
+    const parser = yargs([name, ...args.map((arg) => (arg === "-" ? DASH : arg))])
+      .scriptName("evseal")
+      .locale("en")
+      .version(false)
+      .alias("help", "h")
+      .strict()
+      .wrap(120)
+      .exitProcess(false)
+      .parserConfiguration({
+        "greedy-arrays": false,
+        "dot-notation": false,
+        "parse-numbers": false,
+        "parse-positional-numbers": false,
+      })
+      .middleware((parsed) => {
+        const { array } = (parser as unknown as { getOptions(): { array: string[] } }).getOptions();
+        const lists = new Set(["_", ...array.map(withoutCase)]);
+        for (const [option, value] of Object.entries(parsed)) {
+          if (Array.isArray(value) && option.length > 1 && !lists.has(withoutCase(option))) {
+            throw wrongCall(`--${option} is given more than once`, { hint });
+          }
+          parsed[option] = Array.isArray(value) ? value.map(restoreDash) : restoreDash(value);
+        }
+      })
+      .fail((message: string | null, error: Error | undefined) => {
+        throw error && error.name !== "YError"
+          ? error
+          : wrongCall((message ?? error!.message).replace(/\s*\n\s*/g, " "), { hint });
+      });
+    await register(parser, (result) => (status = result)).parseAsync();
+    return status;
+  };
+}
+
+const restoreDash = (value: unknown): unknown => (value === DASH ? "-" : value);
+const withoutCase = (option: string): string => option.replaceAll("-", "").toLowerCase();

@@ -1,0 +1,28 @@
+// Opens what users give to `sign`, `import` and `build`: a file or standard input, gzipped or not.
+import { pipeline } from "node:stream";
+import { createGunzip } from "node:zlib";
+import { refusal } from "../verify/core/errors.js";
+import { peek, type Chunks } from "../verify/core/values/bytes.js";
+import { errorCode, nameOf, readChunks } from "../verify/node/files.js";
+
+/** `onRead` is told the size of each chunk as it lies on disk, to measure progress against the file's size. */
+export async function* readInput(path: string, onRead?: (bytes: number) => void): Chunks {
+  async function* counted(): Chunks {
+    for await (const chunk of readChunks(path)) {
+      onRead?.(chunk.length);
+      yield chunk;
+    }
+  }
+  const { head, chunks } = await peek(counted(), 2);
+  if (head[0] !== 0x1f || head[1] !== 0x8b) return yield* chunks;
+  try {
+    // Errors reach the reader through the last stream, so the callback has nothing to do.
+    yield* pipeline(chunks, createGunzip({ chunkSize: 256 * 1024 }), () => undefined) as Chunks;
+  } catch (error) {
+    if (!errorCode(error)?.startsWith("Z_")) throw error;
+    throw refusal("the gzip data is damaged or cut short", {
+      file: nameOf(path),
+      hint: "Get a whole copy of the file.",
+    });
+  }
+}
