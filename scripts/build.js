@@ -1,5 +1,5 @@
 // Builds everything that `demo`, `test` and the two packages need, from a fresh clone too.
-import { execFileSync, execSync } from "node:child_process";
+import { execSync, spawnSync } from "node:child_process";
 import { chmodSync, existsSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 
@@ -14,5 +14,6 @@ if (!existsSync("node_modules/typescript")) {
 
 // Imported only now, since they need the packages.
 await import("./generate.js");
-execFileSync(process.execPath, ["node_modules/typescript/bin/tsc"], { stdio: ["ignore", 2, 2] });
+const tsc = spawnSync(process.execPath, ["node_modules/typescript/bin/tsc"], { stdio: ["ignore", 2, 2] });
+if (tsc.status !== 0) process.exit(1);
 chmodSync("dist/cli/main.js", 0o755);

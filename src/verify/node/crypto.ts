@@ -16,7 +16,12 @@ export const hashes: Omit<Crypto, "verifyEd25519"> = {
 };
 
 type Verify = Crypto["verifyEd25519"];
-export type NativeSodium = typeof import("sodium-native");
+
+/** The part of `sodium-native` that evseal uses. */
+export interface NativeSodium {
+  crypto_sign_verify_detached: Verify;
+  crypto_sign_detached: (signature: Uint8Array, message: Uint8Array, secretKey: Uint8Array) => void;
+}
 
 /** Undefined where the optional addon does not load (it needs glibc 2.33), or with `EVSEAL_CRYPTO=wasm`. */
 export function nativeSodium(): NativeSodium | undefined {
