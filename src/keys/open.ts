@@ -1,19 +1,19 @@
-import { createPrivateKey, sign } from "node:crypto";
-import { thumbprint } from "../verify/core/trust/file.js";
-import { hashes } from "../verify/node/crypto.js";
-import { readWhole } from "../verify/node/files.js";
+import { sign } from "node:crypto";
+import { keyIdOf, publicBytes } from "./material.js";
+import { parsePrivateKey } from "./private.js";
 import type { KeyOptions, LocalKey, Signer } from "./signer.js";
+import { readKeyText } from "./source.js";
 
-/** The key that `--key` names, for signing records. */
-export async function openLocalKey(key: string, options: KeyOptions = {}): Promise<LocalKey> {
-  const privateKey = createPrivateKey(await readWhole(key));
-  const { d, x } = privateKey.export({ format: "jwk" });
-  const publicKey = Buffer.from(x!, "base64url");
+/** The key that `--key` names, for signing records: a file or `env:NAME`. */
+export async function openLocalKey(source: string, options: KeyOptions = {}): Promise<LocalKey> {
+  const { text, file } = await readKeyText(source);
+  const { key, label } = await parsePrivateKey(text, file, options.passphrase);
+  const publicKey = publicBytes(key, file);
   return {
-    keyId: options.keyId ?? thumbprint(hashes, publicKey),
+    keyId: keyIdOf(publicKey, options.keyId ?? label?.kid),
     publicKey,
-    seed: Buffer.from(d!, "base64url"),
-    sign: (message) => Promise.resolve(sign(null, message, privateKey)),
+    seed: Buffer.from(key.export({ format: "jwk" }).d!, "base64url"),
+    sign: (message) => Promise.resolve(sign(null, message, key)),
   };
 }
 

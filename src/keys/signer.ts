@@ -17,4 +17,6 @@ export interface LocalKey extends Signer {
 export interface KeyOptions {
   /** By default the id that `keygen` gave the key, else its RFC 7638 thumbprint. */
   keyId?: string;
+  /** For a protected key. By default `EVSEAL_KEY_PASSPHRASE`; without that, a terminal is asked. */
+  passphrase?: string;
 }

@@ -1,0 +1,31 @@
+import { generateKey } from "../src/keys/generate.js";
+import { PURPOSES } from "../src/keys/material.js";
+import { PASSPHRASE_VARIABLE, readSecret } from "../src/keys/secret.js";
+import { advise, print } from "../src/verify/node/terminal.js";
+import { command } from "./command.js";
+import { flag, list, output, text } from "./options.js";
+
+export default command({
+  usage: "keygen",
+  describe: "Make an Ed25519 signing key, and add its public half to a trust file",
+  examples: [
+    "evseal keygen -o keys/seal.pem --id seal-2026 --purpose seal --trust trust.json",
+    "evseal keygen -o keys/record.pem --id record-2026 --purpose record --trust trust.json",
+  ],
+  options: (parser) =>
+    parser.options({
+      output: output("the private key's file, which is never overwritten"),
+      id: { ...text("the key's id (default: its thumbprint)"), alias: "key-id" },
+      purpose: { ...list("what it signs: bundles (seal) or events (record)"), choices: PURPOSES, demandOption: true },
+      trust: text("the trust file to add the public half to; made if missing"),
+      encrypt: flag(`protect the key with a passphrase, from ${PASSPHRASE_VARIABLE} or the keyboard`),
+    }),
+  async run({ output, id, purpose, trust, encrypt }) {
+    const passphrase = encrypt ? await readSecret(PASSPHRASE_VARIABLE, "passphrase", output, true) : undefined;
+    const { key, fingerprint } = await generateKey({ output, keyId: id, purposes: purpose, trust, passphrase });
+    print(`Wrote the ${key.purposes.join(" and ")} key ${key.kid} to ${output}. Keep that file secret.`);
+    if (trust !== undefined) print(`Added its public half to ${trust}.`);
+    print(`Fingerprint: ${fingerprint}`);
+    if (trust === undefined) advise(`Verifiers need its public half: evseal trust add ${output} --trust trust.json`);
+  },
+});

@@ -1,0 +1,59 @@
+// What private and public key files have in common: Ed25519 only, and the label that `keygen` writes.
+import type { KeyObject } from "node:crypto";
+import { wrongCall } from "../verify/core/errors.js";
+import type { TrustedKey } from "../verify/core/format.js";
+import { parseJson } from "../verify/core/json/parse.js";
+import { thumbprint } from "../verify/core/trust/file.js";
+import { inert, quote } from "../verify/core/values/text.js";
+import { hashes } from "../verify/node/crypto.js";
+
+export type Purpose = TrustedKey["purposes"][number];
+export const PURPOSES = ["seal", "record"] as const satisfies Purpose[];
+
+export const MAKE_A_KEY = "`evseal keygen` makes an Ed25519 key.";
+
+export function wrongAlgorithm(algorithm: string, file: string, hint = MAKE_A_KEY): Error {
+  return wrongCall(`this key is ${algorithm}, and evseal takes Ed25519 only`, { file, hint });
+}
+
+/** The 32 bytes of a key's public half. */
+export function publicBytes(key: KeyObject, file: string): Buffer {
+  if (key.asymmetricKeyType !== "ed25519") throw wrongAlgorithm(String(key.asymmetricKeyType).toUpperCase(), file);
+  return Buffer.from(key.export({ format: "jwk" }).x!, "base64url");
+}
+
+/** The id that was given, else the key's thumbprint. */
+export function keyIdOf(publicKey: Uint8Array, given: string | undefined): string {
+  if (given === undefined) return thumbprint(hashes, publicKey);
+  if (given === "" || given !== inert(given).trim()) {
+    throw wrongCall(`${quote(given)} cannot be a key's id`, {
+      hint: "Use visible characters, with no space at either end, such as seal-2026.",
+    });
+  }
+  return given;
+}
+
+/** Follows the PEM block in a key file, where RFC 7468 has other programs pass over it. */
+export interface Label {
+  kid: string;
+  purposes?: Purpose[];
+}
+
+const LABEL_VERSION = "evseal-key/1";
+
+export function labelLine(label: Label): string {
+  return `${LABEL_VERSION} ${JSON.stringify(label)}\n`;
+}
+
+export function readLabel(text: string, file: string): Label | undefined {
+  const [, version, json] = /^\s*(evseal-key\/\S+) (.*)/m.exec(text) ?? [];
+  if (json === undefined) return undefined;
+  const parsed = parseJson(json);
+  const label = parsed.fault === undefined ? (parsed.value as Partial<Label> | null) : undefined;
+  if (version === LABEL_VERSION && typeof label?.kid === "string") return label as Label;
+  // To pass over it would sign under another id than the one that verifiers trust.
+  throw wrongCall("the line that gives this key's id is damaged, or from a newer evseal", {
+    file,
+    hint: "Upgrade evseal, or remove the line that starts with evseal-key and give --key-id.",
+  });
+}

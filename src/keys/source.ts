@@ -1,0 +1,51 @@
+// What a `--key` value names: a file, a variable, or a key that something else holds.
+import { wrongCall } from "../verify/core/errors.js";
+import { readChunks, nameOf } from "../verify/node/files.js";
+import { looksPrivate } from "./private.js";
+
+/** Far above any key, and above a JWK Set of thousands. */
+const MAX_BYTES = 1024 * 1024;
+
+export interface KeyText {
+  bytes: Buffer;
+  text: string;
+  /** What messages call it. */
+  file: string;
+}
+
+/** A message about a missing file would print the key. */
+export function refuseInlineKey(source: string): void {
+  if (looksPrivate(source) || source.includes("MC4CAQAwBQYDK2Vw")) {
+    throw wrongCall("a private key was given in the place of its name", {
+      hint: "Give its file, or env:NAME without a $. Others may have seen a key that stood on a command line.",
+    });
+  }
+}
+
+export async function readKeyText(source: string): Promise<KeyText> {
+  refuseInlineKey(source);
+  if (source === "") throw wrongCall("the key's name is empty", { hint: "Give a key file, or env:NAME." });
+  const file = nameOf(source);
+  const bytes = source.startsWith("env:") ? readVariable(source.slice(4)) : await readSmall(source, file);
+  return { bytes, text: new TextDecoder().decode(bytes), file };
+}
+
+function readVariable(name: string): Buffer {
+  const value = process.env[name];
+  if (value) return Buffer.from(value);
+  throw wrongCall(`the variable ${name} is ${value === undefined ? "not set" : "empty"}`, {
+    hint: "Export it with the whole text of the key file, and name it without a $: env:SEAL_KEY.",
+  });
+}
+
+async function readSmall(path: string, file: string): Promise<Buffer> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of readChunks(path)) {
+    size += chunk.length;
+    if (size > MAX_BYTES)
+      throw wrongCall("this is over 1 MiB, too large to be a key", { file, hint: "Check the path." });
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
