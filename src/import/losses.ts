@@ -1,0 +1,64 @@
+// What each import lost or changed is kept in the workspace, so that a bundle can declare it.
+import { readdir } from "node:fs/promises";
+import { join } from "node:path";
+import { refusal } from "../verify/core/errors.js";
+import type { Reason } from "../verify/core/format.js";
+import { parseJson } from "../verify/core/json/parse.js";
+import { isObject } from "../verify/core/values/pointer.js";
+import { parseTime } from "../verify/core/values/time.js";
+import { errorCode, explain, readWhole } from "../verify/node/files.js";
+import { writeAtomically } from "../verify/node/write.js";
+
+export const IMPORTS_FOLDER = "imports";
+const FORMAT = "evseal-import/1";
+
+export interface ImportLoss {
+  id: string;
+  reason: Reason;
+  detail: string;
+  /** The half-open stretch of time that it touches. Without one, it touches every period. */
+  from?: string;
+  to?: string;
+}
+
+export interface ImportNote {
+  importer: string;
+  sources: { name: string; digest: string }[];
+  losses: ImportLoss[];
+}
+
+export async function writeImportNote(workspace: string, id: string, note: ImportNote): Promise<void> {
+  const text = JSON.stringify({ format: FORMAT, ...note }, null, 2);
+  await writeAtomically(join(workspace, IMPORTS_FOLDER, `${id}.json`), `${text}\n`);
+}
+
+/** The losses of every import into a workspace, in a fixed order. */
+export async function readImportLosses(workspace: string): Promise<ImportLoss[]> {
+  const folder = join(workspace, IMPORTS_FOLDER);
+  const names = await readdir(folder).catch((error: unknown) => {
+    if (errorCode(error) === "ENOENT") return [];
+    throw explain(error, folder);
+  });
+  const losses: ImportLoss[] = [];
+  for (const name of names.filter((name) => /^[^.].*\.json$/.test(name)).sort()) {
+    const file = join(folder, name);
+    const parsed = parseJson(await readWhole(file));
+    const note = parsed.fault === undefined && isObject(parsed.value) ? parsed.value : {};
+    if (note.format !== FORMAT || !Array.isArray(note.losses) || !note.losses.every(isLoss)) {
+      const hint = `Only \`evseal import\` writes to ${IMPORTS_FOLDER}/. Move the file away, and run its import again.`;
+      throw refusal(`this is not an import's note in the format ${FORMAT}`, { file, hint });
+    }
+    losses.push(...note.losses);
+  }
+  return losses;
+}
+
+function isLoss(value: unknown): value is ImportLoss {
+  return (
+    isObject(value) &&
+    [value.id, value.reason, value.detail].every((text) => typeof text === "string" && text !== "") &&
+    [value.from, value.to].every(
+      (time) => time === undefined || (typeof time === "string" && parseTime(time) !== undefined),
+    )
+  );
+}
