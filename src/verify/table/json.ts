@@ -1,0 +1,28 @@
+// JSON from other systems. Signed content is refused where parsing would change it; this is kept as nearly as it can be.
+import { parseJson, type Parsed } from "../core/json/parse.js";
+import { decodeUtf8 } from "../core/values/bytes.js";
+
+const MAY_ROUND = /(?:^|[:,[])\s*-?(?:[\d.]{16}|[\d.]+[eE][+-]?\d{3})/;
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"?|-?\d[\d.eE+-]*/g;
+const NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
+const MAY_BE_CUT = /\\ud[89a-f]/i;
+const ESCAPE = /\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)/gi;
+
+/** A number that JSON would round becomes its text, and half a character, as a cut string may end in, becomes U+FFFD. */
+export function parseForeignJson(source: Uint8Array | string): Parsed {
+  let text = typeof source === "string" ? source : decodeUtf8(source);
+  if (text === undefined) return parseJson(source);
+  if (MAY_ROUND.test(text)) {
+    text = text.replace(STRING_OR_NUMBER, (token) => (NUMBER.test(token) && !isExact(token) ? `"${token}"` : token));
+  }
+  if (MAY_BE_CUT.test(text)) text = text.replace(ESCAPE, (escape, half?: string) => (half ? "\\ufffd" : escape));
+  return parseJson(text);
+}
+
+/** Whether a double holds this number and gives its digits back. */
+export function isExact(literal: string): boolean {
+  const number = Number(literal);
+  if (/^-?\d+$/.test(literal)) return Number.isSafeInteger(number);
+  const significant = (digits: string): string => digits.replace(/e.*|[-.]/gi, "").replace(/^0+|(?<!0)0+$/g, "");
+  return significant(String(number)) === significant(literal);
+}
