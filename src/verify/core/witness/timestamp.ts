@@ -117,7 +117,7 @@ async function checkPath({ token, signer }: SoundToken, trusted: Certificate[]):
   const authority = nameOf(signer);
   if (certificates.length > MAX_CERTIFICATES) return untrusted(`it carries more than ${MAX_CERTIFICATES} certificates`);
   // An authority may hold an expired and a renewed certificate for one key, so the valid ones are tried first.
-  const valid = (certificate: Certificate) => isValidAt(certificate, time);
+  const valid = (certificate: Certificate): boolean => isValidAt(certificate, time);
   if (await findPath(signer, certificates.filter(valid), trusted.filter(valid))) {
     return { status: "trusted", time, accuracy, authority };
   }

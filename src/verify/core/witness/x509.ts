@@ -59,8 +59,12 @@ export function readCertificates(pem: string): Certificate[] {
 }
 
 export function nameOf({ fields }: Certificate): string {
-  const part = (type: string) => fields.subject.typesAndValues.find((each) => each.type === type)?.value;
-  return (part(COMMON_NAME) ?? part(ORGANIZATION))?.valueBlock.value ?? "an unnamed authority";
+  const names = [COMMON_NAME, ORGANIZATION].flatMap((id) =>
+    fields.subject.typesAndValues.filter(({ type }) => type === id),
+  );
+  // The library's type is a hope: a name may hold any ASN.1 value.
+  const name: unknown = names[0]?.value.valueBlock.value;
+  return typeof name === "string" ? name : "an unnamed authority";
 }
 
 export function extensionOf({ fields }: Certificate, id: string): pkijs.Extension | undefined {
@@ -69,7 +73,7 @@ export function extensionOf({ fields }: Certificate, id: string): pkijs.Extensio
 
 /** A certificate's last second is part of its life. */
 export function isValidAt({ fields }: Certificate, time: Instant): boolean {
-  const instant = ({ value }: pkijs.Time) => fromMilliseconds(value.getTime());
+  const instant = ({ value }: pkijs.Time): Instant => fromMilliseconds(value.getTime());
   return time >= instant(fields.notBefore) && time < instant(fields.notAfter) + SECOND;
 }
 

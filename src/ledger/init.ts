@@ -1,0 +1,67 @@
+import { mkdir, readdir } from "node:fs/promises";
+import { basename, resolve } from "node:path";
+import { withLock } from "../io/lock.js";
+import { generateKey } from "../keys/generate.js";
+import { openSigner } from "../keys/open.js";
+import type { Signer } from "../keys/signer.js";
+import { wrongCall } from "../verify/core/errors.js";
+import { quote } from "../verify/core/values/text.js";
+import { isKeyName, ledgerKeyOf } from "../verify/core/witness/note.js";
+import { hashes } from "../verify/node/crypto.js";
+import { explain } from "../verify/node/files.js";
+import { writeAtomically } from "../verify/node/write.js";
+import { checkpointPath, exists, privateKeyPath, verifierKeyPath, verifierKeyText, writeCheckpoint } from "./folder.js";
+import { Edge } from "./tree.js";
+
+/** Keeps a checkpoint within what every signer can sign. */
+const MAX_ORIGIN = 255;
+
+export interface InitLedgerOptions {
+  /** The ledger's name, by custom the address where it is published. By default the folder's name. */
+  origin?: string;
+  /** Signs the checkpoints. By default a new key, in the file `DIR.key` beside the folder. */
+  key?: string | Signer;
+}
+
+/** Makes an empty ledger, and gives the verifier key that a trust file needs. */
+export async function initLedger(
+  dir: string,
+  options: InitLedgerOptions = {},
+): Promise<{ verifierKey: string; keyFile?: string }> {
+  const origin = options.origin ?? basename(resolve(dir)).replace(/[\s+]/g, "-");
+  if (!isKeyName(origin) || Buffer.byteLength(origin) > MAX_ORIGIN) {
+    throw wrongCall(`${quote(origin)} cannot be a ledger's origin`, {
+      hint: `Give one such as ledger.example.com/agents: at most ${MAX_ORIGIN} bytes, with no space and no +.`,
+    });
+  }
+  const given = options.key === undefined ? undefined : await openSigner(options.key);
+  await mkdir(dir, { recursive: true }).catch((error: unknown) => {
+    throw explain(error, dir);
+  });
+  return withLock(checkpointPath(dir), async () => {
+    // A run that was killed may have left the verifier key.
+    if ((await readdir(dir)).some((name) => !name.startsWith(".") && name !== basename(verifierKeyPath(dir)))) {
+      throw wrongCall("this folder is not empty", {
+        file: dir,
+        hint: "A ledger is never started again. Name a new folder.",
+      });
+    }
+    const keyFile = given ? undefined : await newKey(privateKeyPath(dir));
+    const signer = given ?? (await openSigner(keyFile!));
+    const key = ledgerKeyOf(hashes, origin, signer.publicKey);
+    await writeAtomically(verifierKeyPath(dir), `${verifierKeyText(key)}\n`);
+    await writeCheckpoint(dir, new Edge(), key, signer);
+    return { verifierKey: verifierKeyText(key), keyFile };
+  });
+}
+
+async function newKey(output: string): Promise<string> {
+  if (await exists(output)) {
+    throw wrongCall("this key exists, and may have signed another ledger", {
+      file: output,
+      hint: "Move it away to get a new one, or give it with --key if it has never been used.",
+    });
+  }
+  await generateKey({ output, purposes: [] });
+  return output;
+}
