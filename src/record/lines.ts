@@ -66,13 +66,20 @@ function unfinished(fd: number, size: number): { offset: number; bytes: Buffer }
 
 /**
  * Makes the file end in a whole line, and gives the number of bytes removed. Only the torn start of a line whose
- * first key is among `firstKeys` is ever removed, so that naming the wrong file destroys nothing.
+ * first key is among `firstKeys` is ever removed, so that naming the wrong file destroys nothing. A line that lacks
+ * only its LF is given one, unless `check` throws.
  */
-export async function mendEnd(handle: FileHandle, path: string, firstKeys: readonly string[]): Promise<number> {
+export async function mendEnd(
+  handle: FileHandle,
+  path: string,
+  firstKeys: readonly string[],
+  check?: (line: string) => unknown,
+): Promise<number> {
   const { size } = await handle.stat();
   const { offset, bytes } = unfinished(handle.fd, size);
   if (bytes.length === 0) return 0;
   if (parseJson(bytes).fault === undefined) {
+    check?.(bytes.toString());
     await handle.write("\n", size);
     return 0;
   }

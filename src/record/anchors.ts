@@ -1,0 +1,55 @@
+// The file to which a writer appends its chain's head. It is also the writer's own guard against a fork.
+import { canonical } from "../io/canonical.js";
+import { withLock } from "../io/lock.js";
+import { refusal, wrongCall } from "../verify/core/errors.js";
+import type { Anchor } from "../verify/core/format.js";
+import { parseJson } from "../verify/core/json/parse.js";
+import { misfit } from "../verify/core/schema.js";
+import { quote } from "../verify/core/values/text.js";
+import { appendLines, makeFolderFor, readAt, withExisting } from "./lines.js";
+
+/** Only the end of the file is read, so that its length costs nothing. */
+const RECENT_BYTES = 256 * 1024;
+
+export class AnchorFile {
+  private constructor(
+    private readonly path: string,
+    private recent: Anchor[],
+  ) {}
+
+  static async open(path: string): Promise<AnchorFile> {
+    const lines = await withExisting(path, "r+", async (handle) => {
+      const from = Math.max((await handle.stat()).size - RECENT_BYTES, 0);
+      const parts = readAt(handle.fd, from, RECENT_BYTES).toString().split("\n");
+      // The first part may be the end of a line, and the last the start of one.
+      return parts.slice(from > 0 ? 1 : 0, -1).map((line) => line.trim());
+    });
+    const anchors = (lines ?? []).filter(Boolean).map((line) => {
+      const parsed = parseJson(line);
+      if (parsed.fault === undefined && !misfit("anchor", parsed.value)) return parsed.value as Anchor;
+      throw wrongCall("this is not a file of anchors, one a line", { file: path, hint: "Name another file." });
+    });
+    return new AnchorFile(path, anchors);
+  }
+
+  /** Refuses to go on from `head` where an anchor shows that the chain went further, or elsewhere. */
+  checkHead(tenant: string, chain: string, head: Anchor | undefined, out: string): void {
+    const last = this.lastOf(tenant, chain);
+    if (!last || (head && (last.sequence < head.sequence || last.record_hash === head.record_hash))) return;
+    throw refusal(`this lacks event number ${last.sequence} of the chain ${quote(chain)}, which ${this.path} anchors`, {
+      file: out,
+      hint: "Signing here would fork the chain. Restore the file, or give this writer a --chain of its own.",
+    });
+  }
+
+  async append(head: Anchor): Promise<void> {
+    if (this.lastOf(head.tenant, head.chain)?.record_hash === head.record_hash) return;
+    await makeFolderFor(this.path);
+    await withLock(this.path, () => appendLines(this.path, [`${canonical(head)}\n`], { firstKeys: ["chain"] }));
+    this.recent = [head];
+  }
+
+  private lastOf(tenant: string, chain: string): Anchor | undefined {
+    return this.recent.findLast((anchor) => anchor.tenant === tenant && anchor.chain === chain);
+  }
+}

@@ -1,0 +1,125 @@
+// All of signing that does not depend on the record before: parse, validate, conceal, serialise. Any thread can do it.
+import { refusal, type EvsealError } from "../verify/core/errors.js";
+import { BODY_MEMBERS, LIMITS, SCHEMA_VERSION, bodyOf, idOf, kindOf } from "../verify/core/format.js";
+import type { AnyRecord, Integrity, RecordKind } from "../verify/core/format.js";
+import { lineOf } from "../verify/core/json/locate.js";
+import { TOO_DEEP } from "../verify/core/json/parse.js";
+import { pieceValue } from "../verify/core/json/read.js";
+import type { Piece } from "../verify/core/json/split.js";
+import { misfit } from "../verify/core/schema.js";
+import { decodeUtf8 } from "../verify/core/values/bytes.js";
+import { isObject, type JsonObject } from "../verify/core/values/pointer.js";
+import { fromMilliseconds, instantOf } from "../verify/core/values/time.js";
+import { concealFields, type Concealed, type Pattern } from "./concealment.js";
+import { serialize } from "./serialize.js";
+
+/** A record's RFC 8785 form, cut where its sequence and its `integrity` go. */
+export interface Template {
+  beforeSequence: string;
+  beforeIntegrity: string;
+  afterIntegrity: string;
+}
+
+export interface Prepared extends Template {
+  kind: RecordKind;
+  id: string;
+  /** Events only. */
+  tenant?: string;
+  recordedAt: string;
+  /** The input had no `recorded_at`, so a record signed earlier may have another and still be the same. */
+  stamped: boolean;
+  concealed?: Concealed;
+}
+
+export interface Context {
+  /** Absent for a record that a program made. */
+  file?: string;
+  /** Milliseconds since 1970. */
+  now: number;
+  patterns: readonly Pattern[];
+}
+
+const CLOCK_SKEW_MS = 120_000;
+
+/** Stands in for the real one, so that the published schema can judge a record that is not signed yet. */
+const BLANK_INTEGRITY: Integrity = {
+  canonicalization: "RFC8785",
+  hash_algorithm: "SHA-256",
+  record_hash: `sha256:${"0".repeat(64)}`,
+  signature: { algorithm: "Ed25519", key_id: "-", public_key: `${"A".repeat(43)}=`, value: `${"A".repeat(86)}==` },
+  verification: { status: "not_performed", failure_codes: [] },
+};
+
+export function prepare(piece: Piece, { file, now, patterns }: Context): Prepared {
+  const value = pieceValue(piece, file!);
+  const isBare = isObject(value) && kindOf(value) === undefined;
+  const refuse = (pointer: string, problem: string, hint: string): EvsealError => {
+    const within = isBare ? pointer.slice("/audit_event".length) : pointer;
+    return refusal(problem, { file, line: piece.line + lineOf(decodeUtf8(piece.bytes!)!, within) - 1, hint });
+  };
+  if (!isObject(value) || (isBare && "schema_version" in value && !("event_id" in value))) {
+    throw refuse("", "this is not an event or a record", "Give an audit event, or a record in its envelope.");
+  }
+  if ("integrity" in value) {
+    const hint = "Give the unsigned record. A signed one goes into a workspace as it is.";
+    throw refuse("", "this record is signed already, or has an `integrity` of its own", hint);
+  }
+  if (isBare && nestsDeeper(value, LIMITS.nesting - 1)) throw refuse("", TOO_DEEP.fault, "Flatten it.");
+
+  const envelope = isBare ? { audit_event: value } : value;
+  const kind = kindOf(envelope)!;
+  const record = { schema_version: SCHEMA_VERSION, ...envelope, integrity: BLANK_INTEGRITY } as AnyRecord;
+  const body = bodyOf(kind, record);
+  const stamped = isObject(body) && body.recorded_at === undefined;
+  if (stamped) body.recorded_at = new Date(now).toISOString();
+  if (kind === "event" && isObject(body)) body.sequence = 1;
+
+  const wrong = misfit(kind, record);
+  if (wrong) throw refuse(wrong.pointer, wrong.message, "Correct it; docs/records.md lists the fields.");
+  const recordedAt = body.recorded_at!;
+  if (!stamped && instantOf(recordedAt) > fromMilliseconds(now + CLOCK_SKEW_MS)) {
+    const hint = "It would drag the chain's time along. Check its time zone and the clocks, or leave it out.";
+    throw refuse(`/${BODY_MEMBERS[kind]}/recorded_at`, `recorded_at is in the future: ${recordedAt}`, hint);
+  }
+
+  const concealed = patterns.length > 0 ? concealFields(record, patterns) : undefined;
+  const broken = concealed && concealed.openings.length > 0 ? misfit(kind, record) : undefined;
+  if (broken) {
+    const hint = "A marker fits only where free text does: conceal free text, actors' ids and extra fields.";
+    throw refuse(broken.pointer, `${broken.pointer} cannot be concealed`, hint);
+  }
+  const tenant = "audit_event" in record ? record.audit_event.scope.organization_ref : undefined;
+  return { kind, id: idOf(kind, record), tenant, recordedAt, stamped, concealed, ...templateOf(kind, body) };
+}
+
+function nestsDeeper(value: unknown, levels: number): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return levels === 0 || Object.values(value).some((inner) => nestsDeeper(inner, levels - 1));
+}
+
+const END = `,"schema_version":"${SCHEMA_VERSION}"}`;
+
+/** Built from the parts, and never by searching the text, which a string or an extra field could imitate. */
+function templateOf(kind: RecordKind, body: JsonObject): Template {
+  const member = BODY_MEMBERS[kind];
+  if (kind === "event") {
+    // The schema puts members on both sides: `scope` and `tool_calls`.
+    const members = Object.entries(body);
+    const before = serialize(Object.fromEntries(members.filter(([key]) => key < "sequence")));
+    const after = serialize(Object.fromEntries(members.filter(([key]) => key > "sequence")));
+    return {
+      beforeSequence: `{"${member}":${before.slice(0, -1)},"sequence":`,
+      beforeIntegrity: `,${after.slice(1)},"integrity":`,
+      afterIntegrity: END,
+    };
+  }
+  const text = `"${member}":${serialize(body)}`;
+  return member < "integrity"
+    ? { beforeSequence: "", beforeIntegrity: `{${text},"integrity":`, afterIntegrity: END }
+    : { beforeSequence: "", beforeIntegrity: `{"integrity":`, afterIntegrity: `,${text}${END}` };
+}
+
+/** The record again, with no `integrity` to speak of. */
+export function recordOf({ kind, beforeSequence, beforeIntegrity, afterIntegrity }: Prepared): AnyRecord {
+  return JSON.parse(`${beforeSequence}${kind === "event" ? 1 : ""}${beforeIntegrity}{}${afterIntegrity}`) as AnyRecord;
+}

@@ -1,0 +1,58 @@
+// Fills in a prepared record's sequence and `integrity`: the one step that must follow the record before.
+import { createPrivateKey, randomBytes, sign } from "node:crypto";
+import type { LocalKey } from "../keys/signer.js";
+import { hashes, nativeSodium } from "../verify/node/crypto.js";
+import type { Template } from "./prepare.js";
+
+/** An event's place in its chain. */
+export interface Link {
+  chain: string;
+  sequence: number;
+  previous: string | null;
+}
+
+export type SignRecord = (template: Template, link?: Link) => { line: string; recordHash: string };
+
+/** Ed25519 signatures are deterministic, so both back ends give the same bytes. libsodium is twice as fast. */
+export function ed25519({ seed, publicKey }: Pick<LocalKey, "seed" | "publicKey">): (message: Uint8Array) => Buffer {
+  const sodium = nativeSodium();
+  if (!sodium) {
+    const [d, x] = [seed, publicKey].map((bytes) => Buffer.from(bytes).toString("base64url"));
+    const key = createPrivateKey({ format: "jwk", key: { kty: "OKP", crv: "Ed25519", d, x } });
+    return (message) => sign(null, message, key);
+  }
+  const secret = Uint8Array.of(...seed, ...publicKey);
+  return (message) => {
+    const signature = Buffer.allocUnsafe(64);
+    sodium.crypto_sign_detached(signature, message, secret);
+    return signature;
+  };
+}
+
+function* nonces(): Generator<string, never> {
+  for (;;) {
+    const bytes = randomBytes(4096);
+    for (let at = 0; at < bytes.length; at += 16) yield bytes.toString("base64", at, at + 16);
+  }
+}
+
+/** `integrity` is spelt out here in RFC 8785's order. A test holds it equal to the plain way of signing. */
+export function recordSigner(key: LocalKey): SignRecord {
+  const signDigest = ed25519(key);
+  const fresh = nonces();
+  const publicKey = Buffer.from(key.publicKey).toString("base64");
+  const signer = `"signature":{"algorithm":"Ed25519","key_id":${JSON.stringify(key.keyId)},"public_key":"${publicKey}"`;
+
+  return ({ beforeSequence, beforeIntegrity, afterIntegrity }, link) => {
+    const start =
+      `${beforeSequence}${link?.sequence ?? ""}${beforeIntegrity}{"canonicalization":"RFC8785",` +
+      (link ? `"chain_id":${JSON.stringify(link.chain)},` : "") +
+      `"hash_algorithm":"SHA-256","nonce":"${fresh.next().value}",` +
+      (link ? `"previous_event_hash":${JSON.stringify(link.previous)},` : "");
+    const end = `},"verification":{"failure_codes":[],"status":"not_performed"}}${afterIntegrity}`;
+    const hex = hashes.sha256Hex(start + signer + end);
+    const value = signDigest(Buffer.from(hex, "hex")).toString("base64");
+    const recordHash = `sha256:${hex}`;
+    return { line: `${start}"record_hash":"${recordHash}",${signer},"value":"${value}"${end}\n`, recordHash };
+  };
+}

@@ -1,0 +1,4 @@
+import { serve } from "../verify/node/pool.js";
+import { prepareJob } from "./batch.js";
+
+serve(prepareJob);
