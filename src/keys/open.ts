@@ -1,4 +1,8 @@
 import { sign } from "node:crypto";
+import { refusal, wrongCall } from "../verify/core/errors.js";
+import { loadCrypto } from "../verify/node/crypto.js";
+import { isHeldKey, openHeldKey } from "./held/index.js";
+import type { HeldKey } from "./held/key.js";
 import { keyIdOf, publicBytes } from "./material.js";
 import { parsePrivateKey } from "./private.js";
 import type { KeyOptions, LocalKey, Signer } from "./signer.js";
@@ -6,6 +10,11 @@ import { readKeyText } from "./source.js";
 
 /** The key that `--key` names, for signing records: a file or `env:NAME`. */
 export async function openLocalKey(source: string, options: KeyOptions = {}): Promise<LocalKey> {
+  if (isHeldKey(source)) {
+    throw wrongCall(`a key of the kind ${source.split(":")[0]} can seal bundles, but not sign records`, {
+      hint: "Records are signed in bulk, in this process. Give a key file, or env:NAME.",
+    });
+  }
   const { text, file } = await readKeyText(source);
   const { key, label } = await parsePrivateKey(text, file, options.passphrase);
   const publicKey = publicBytes(key, file);
@@ -17,7 +26,27 @@ export async function openLocalKey(source: string, options: KeyOptions = {}): Pr
   };
 }
 
-/** The key that `--key` names, for sealing. */
+/** The key that `--key` names, for sealing. Whatever holds it, each signature is verified before it is given out. */
 export async function openSigner(key: string | Signer, options: KeyOptions = {}): Promise<Signer> {
-  return typeof key === "string" ? openLocalKey(key, options) : key;
+  if (typeof key === "string" && isHeldKey(key)) return checked(await openHeldKey(key), options.keyId);
+  const signer = typeof key === "string" ? await openLocalKey(key, options) : key;
+  const held = { name: signer.keyId, publicKey: signer.publicKey, sign: signer.sign.bind(signer) };
+  return checked(held, options.keyId ?? signer.keyId);
+}
+
+function checked(key: HeldKey, keyId: string | undefined): Signer {
+  const { name, publicKey } = key;
+  if (publicKey.length !== 32) throw wrongCall("the public key is not the 32 bytes of an Ed25519 key", { file: name });
+  return {
+    keyId: keyIdOf(publicKey, keyId),
+    publicKey,
+    async sign(message) {
+      const signature = await key.sign(message);
+      if ((await loadCrypto()).verifyEd25519(signature, message, publicKey)) return signature;
+      throw refusal("the signature that came back does not verify, and was not used", {
+        file: name,
+        hint: "The signer must give 64 bytes of pure Ed25519, over the message itself and by the key that it named.",
+      });
+    },
+  };
 }

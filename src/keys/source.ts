@@ -13,9 +13,9 @@ export interface KeyText {
   file: string;
 }
 
-/** A message about a missing file would print the key. */
+/** A message about a missing file would print the key. The base64 is how every plain Ed25519 PKCS#8 key starts. */
 export function refuseInlineKey(source: string): void {
-  if (looksPrivate(source) || source.includes("MC4CAQAwBQYDK2Vw")) {
+  if (looksPrivate(source) || /MC4CAQAwBQYDK2Vw|PRIVATE\+KEY\+/.test(source)) {
     throw wrongCall("a private key was given in the place of its name", {
       hint: "Give its file, or env:NAME without a $. Others may have seen a key that stood on a command line.",
     });

@@ -1,0 +1,44 @@
+// A trust file in words, with the fingerprints that two people compare over another channel.
+import { X509Certificate } from "node:crypto";
+import { attempt } from "../keys/private.js";
+import type { Role, TrustedKey, TrustFile } from "../verify/core/format.js";
+import { fingerprintOf } from "./keys.js";
+
+export function describeTrust(trust: TrustFile): string[] {
+  const settings = (["require", "seal_threshold", "clock_skew_seconds"] as const).filter((name) => name in trust);
+  const sections: Record<string, string[] | undefined> = {
+    Keys: trust.keys.flatMap(describeKey),
+    "Timestamp roots": trust.timestamp_roots?.flatMap(describeRoot),
+    Ledgers: trust.ledgers,
+    Roles: trust.roles?.map(describeRole),
+    Settings: settings.map((name) => `${name}: ${[trust[name]].flat().join(", ")}`),
+  };
+  return Object.entries(sections).flatMap(([title, lines = []]) =>
+    lines.length === 0 ? [] : [`${title}:`, ...lines.map((line) => `  ${line}`)],
+  );
+}
+
+function describeKey(key: TrustedKey): string[] {
+  const signs = key.purposes.map((purpose) => (purpose === "seal" ? "seals bundles" : "signs records")).join(" and ");
+  const facts = [
+    `${signs || "signs nothing"}${key.tenants ? ` for ${key.tenants.join(", ") || "no tenant"}` : ""}`,
+    span(key.not_before, key.not_after),
+    key.revoked_at && `${key.compromised ? "COMPROMISED and revoked" : "REVOKED"} at ${key.revoked_at}`,
+  ];
+  return [`${key.kid}: ${facts.filter(Boolean).join(", ")}`, `  fingerprint ${fingerprintOf(key)}`];
+}
+
+function describeRoot(pem: string): string[] {
+  const root = attempt(() => new X509Certificate(pem));
+  if (root instanceof Error) return ["a damaged certificate, which vouches for nothing"];
+  const subject = (root.subject || "no subject").replaceAll("\n", ", ");
+  return [`${subject}, until ${new Date(root.validTo).toISOString().slice(0, 10)}`, `  SHA-256 ${root.fingerprint256}`];
+}
+
+function describeRole({ subject, role, from, to }: Role): string {
+  return [`${subject}: ${role}`, span(from, to)].filter(Boolean).join(", ");
+}
+
+function span(from?: string, to?: string): string {
+  return [from && `from ${from}`, to && `until ${to}`].filter(Boolean).join(" ");
+}

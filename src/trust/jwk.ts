@@ -1,0 +1,49 @@
+// A JWK, a JWK Set from any program, or another party's trust file.
+import { wrongAlgorithm } from "../keys/material.js";
+import { wrongCall } from "../verify/core/errors.js";
+import { parseJson } from "../verify/core/json/parse.js";
+import { trustMisfit } from "../verify/core/trust/file.js";
+import { quote } from "../verify/core/values/text.js";
+import type { OfferedKey } from "./keys.js";
+
+type Members = Record<string, unknown>;
+
+/** Standard members that limit nothing. Any other unknown one may be a misspelt `revoked_at`, and is refused. */
+const IDLE = ["x5c", "x5t", "x5t#S256", "x5u", "ext"];
+
+const isObject = (value: unknown): value is Members => typeof value === "object" && value !== null;
+
+export function readJwks(text: string, file: string): { keys: OfferedKey[]; warnings: string[] } {
+  const parsed = parseJson(text);
+  if (parsed.fault !== undefined) {
+    // The parser's message may quote the text, and this may be a private key.
+    throw wrongCall("this is not valid JSON", { file, line: parsed.lineOffset + 1, hint: "Get a whole copy of it." });
+  }
+  const top = parsed.value as Members;
+  const listed = Array.isArray(top) ? top : (top.keys ?? [top]);
+  if (!Array.isArray(listed) || listed.length === 0 || !listed.every((jwk) => isObject(jwk) && "kty" in jwk)) {
+    throw wrongCall("this JSON holds no JWK", { file, hint: 'A JWK has "kty", and a JWK Set lists them in "keys".' });
+  }
+  const jwks = listed as Members[];
+  const algorithm = (jwk: Members): string => String(jwk.crv ?? jwk.kty);
+  const others = jwks.filter((jwk) => jwk.crv !== "Ed25519");
+  if (others.length === jwks.length) throw wrongAlgorithm(algorithm(others[0]!), file);
+
+  const warnings = others.map((jwk) => `Passed over key ${jwks.indexOf(jwk) + 1}, which is ${algorithm(jwk)}.`);
+  if (jwks.some((jwk) => "d" in jwk)) warnings.push(`${file} holds a private key. Only its public half was taken.`);
+  // Whoever sends keys does not get to choose the witnesses and roles that they are checked against.
+  const rest = "keys" in top && !Array.isArray(top) ? Object.keys(top).filter((member) => member !== "keys") : [];
+  if (rest.length > 0) warnings.push(`Only keys were taken, and not ${rest.map(quote).join(", ")}.`);
+  return { keys: jwks.filter((jwk) => !others.includes(jwk)).map((jwk) => publicMembers(jwk, file)), warnings };
+}
+
+function publicMembers(jwk: Members, file: string): OfferedKey {
+  const key = Object.fromEntries(Object.entries(jwk).filter(([member]) => member !== "d" && !IDLE.includes(member)));
+  const wrong = trustMisfit({ keys: [{ kid: "-", purposes: [], ...key }] });
+  if (!wrong) return key as OfferedKey;
+  const which = typeof key.kid === "string" ? `the key ${quote(key.kid)}` : "a key";
+  throw wrongCall(`${which} is refused: ${wrong.message.replace("/keys/0", "")}`, {
+    file,
+    hint: "Correct it, or ask for it again.",
+  });
+}
