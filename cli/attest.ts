@@ -1,0 +1,44 @@
+import { wrongCall } from "../src/verify/core/errors.js";
+import { withProgress } from "../src/verify/node/progress.js";
+import { advise, print, printJson } from "../src/verify/node/terminal.js";
+import { attest } from "../src/witness/attest.js";
+import { command } from "./command.js";
+import { jobs, json, keyId, text, trust } from "./options.js";
+
+const MAX_TIMEOUT = 3600;
+
+export default command({
+  usage: "attest <bundle>",
+  describe: "Verify a bundle, then add a timestamp or a countersignature. The bundle's id stays the same",
+  examples: [
+    "evseal attest 2026-09.tar.gz --timestamp https://tsa.example.com/timestamp",
+    "evseal attest 2026-09.tar.gz --countersign keys/cfo.pem --trust trust.json",
+    "evseal attest locked.tar.gz --timestamp https://tsa.example.com/timestamp -o locked.tsr",
+  ],
+  options: (parser) =>
+    parser.positional("bundle", { type: "string", demandOption: true, describe: "a bundle, or its folder" }).options({
+      timestamp: text("the address of an RFC 3161 authority; it is sent only a hash"),
+      timeout: { ...text("seconds to wait for the authority (default: 30)"), type: "number", implies: "timestamp" },
+      countersign: text("a second seal key, as `build --key` takes one"),
+      "key-id": { ...keyId, implies: "countersign" },
+      output: { ...text("write it to this new file (.tsr, .dsse.json), and leave the bundle as it is"), alias: "o" },
+      trust,
+      jobs,
+      json,
+    }),
+  async run({ bundle, timestamp, timeout, countersign, keyId, output, trust, jobs, json }) {
+    if (timeout !== undefined && !(timeout > 0 && timeout <= MAX_TIMEOUT)) {
+      throw wrongCall(`--timeout is a number of seconds, above 0 and at most ${MAX_TIMEOUT}`);
+    }
+    const options = { timestamp, timeoutSeconds: timeout, countersign, keyId, output, trust, jobs };
+    const result = await withProgress((onProgress) => attest(bundle, { ...options, onProgress }));
+    advise(...result.warnings);
+    if (json) return printJson(result);
+    const what = `${result.type} by ${result.by}${result.time === undefined ? "" : `, at ${result.time}`}`;
+    if (!result.added) return print(`${output ?? bundle} already has the ${what}.`);
+    if (output === undefined)
+      return print(`Added a ${what}, to ${bundle} as ${result.path}.`, `Bundle id: ${result.id}`);
+    print(`Wrote a ${what}, to ${output}.`, `Bundle id: ${result.id}`);
+    advise(`Hand it over with the bundle: evseal verify ${bundle} --attestation ${output}`);
+  },
+});

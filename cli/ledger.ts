@@ -1,0 +1,92 @@
+import { addAnchorFiles } from "../src/ledger/add.js";
+import { checkLedger } from "../src/ledger/check.js";
+import { KEY_VARIABLE } from "../src/ledger/folder.js";
+import { initLedger } from "../src/ledger/init.js";
+import { counted, grouped } from "../src/verify/core/values/text.js";
+import { advise, print, printJson } from "../src/verify/node/terminal.js";
+import { group, subcommand } from "./command.js";
+import { json, text, trust } from "./options.js";
+
+const dir = { type: "string", demandOption: true, describe: "the ledger's folder" } as const;
+const entries = (count: number): string => counted(count, "entry", "entries");
+
+const init = subcommand({
+  usage: "init <dir>",
+  describe: "Make an empty ledger, and print its verifier key",
+  examples: ["evseal ledger init ledger --origin ledger.example.com/agents"],
+  options: (parser) =>
+    parser.positional("dir", dir).options({
+      origin: text("its name, by custom the address where it is published (default: the folder's name)"),
+      key: text("the key that signs its checkpoints (default: a new one, in DIR.key)"),
+    }),
+  async run({ dir, origin, key }) {
+    const { verifierKey, keyFile } = await initLedger(dir, { origin, key });
+    print(verifierKey);
+    advise(
+      `Made an empty ledger in ${dir}. Auditors add that verifier key with \`evseal trust add\`.`,
+      keyFile === undefined
+        ? `To append to it, name its key in ${KEY_VARIABLE}.`
+        : `Its private key is ${keyFile}. Publish the folder, and never that file.`,
+    );
+  },
+});
+
+const add = subcommand({
+  usage: "add <dir> <files..>",
+  describe: "Append the anchors of anchor files, passing over those that the ledger holds",
+  examples: ["evseal ledger add ledger anchors.jsonl --proofs-out proofs.jsonl"],
+  options: (parser) =>
+    parser
+      .positional("dir", dir)
+      .positional("files", { type: "string", array: true, demandOption: true, describe: "anchor files, or -" })
+      .options({
+        key: text(`the ledger's private key (default: the one that ${KEY_VARIABLE} names, else DIR.key)`),
+        "proofs-out": text("write a proof of each anchor, for `build --ledger-proofs`"),
+      }),
+  async run({ dir, files, key, proofsOut }) {
+    const { added, skipped, size } = await addAnchorFiles(dir, files, { key, proofsOut });
+    const known = skipped > 0 ? `, and passed over ${grouped(skipped)} that it already held` : "";
+    print(`Added ${counted(added, "anchor")} to ${dir}${known}. It has ${entries(size)}.`);
+    if (proofsOut !== undefined) print(`Wrote ${counted(added + skipped, "proof")} to ${proofsOut}.`);
+  },
+});
+
+const check = subcommand({
+  usage: "check <dir>",
+  describe: "Check every entry against the signed checkpoint, and that the ledger only grew",
+  examples: [
+    "evseal ledger check ledger --since september.checkpoint --trust trust.json",
+    "evseal ledger check ledger --trust trust.json --save-anchors anchors.jsonl",
+  ],
+  options: (parser) =>
+    parser.positional("dir", dir).options({
+      since: text("a copy of an earlier checkpoint, whose entries must all still be there"),
+      trust,
+      "save-anchors": text("write the ledger's anchors, for `verify --anchors`"),
+      tenant: { ...text("save this tenant's anchors alone"), implies: "save-anchors" },
+      json,
+    }),
+  async run({ dir, since, trust, saveAnchors, tenant, json }) {
+    const result = await checkLedger(dir, { since, trust, saveAnchors, tenant });
+    if (json) return printJson(result);
+    print(`The ledger ${result.origin} agrees with its signed checkpoint: ${entries(result.size)}.`);
+    if (result.since !== undefined) {
+      print(
+        `It only grew since ${since}: ${entries(result.since)} unchanged, ${grouped(result.size - result.since)} added.`,
+      );
+    } else {
+      advise(
+        "That does not show that it only grew. Keep a copy of its file `checkpoint`, and give it to --since next time.",
+      );
+    }
+    if (result.saved !== undefined) print(`Wrote ${counted(result.saved, "anchor")} to ${saveAnchors}.`);
+    if (trust === undefined) advise("The key was the folder's own. With --trust, it must be one that you trust.");
+  },
+});
+
+export default group(
+  "ledger",
+  "Keep a public, append-only ledger of anchors, in a folder that any web server can publish",
+  "evseal ledger init ledger --origin ledger.example.com/agents",
+  [init, add, check],
+);

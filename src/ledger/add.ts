@@ -1,0 +1,51 @@
+// For the keeper of a ledger who is sent anchor files, and sends proofs back.
+import { readInput } from "../io/input.js";
+import { canonical } from "../io/canonical.js";
+import { wrongCall } from "../verify/core/errors.js";
+import type { Anchor } from "../verify/core/format.js";
+import { readShaped } from "../verify/core/json/read.js";
+import { leafHash } from "../verify/core/merkle.js";
+import { hashes } from "../verify/node/crypto.js";
+import { nameOf, STDIN } from "../verify/node/files.js";
+import { writeAtomically } from "../verify/node/write.js";
+import { appendLeaves, type Appended, type AppendOptions } from "./append.js";
+import { entryOf } from "./entry.js";
+import { Leaves } from "./leaves.js";
+import { Prover } from "./prove.js";
+
+async function* anchorsIn(files: readonly string[]): AsyncGenerator<{ anchor: Anchor; entry: Buffer }> {
+  for (const file of files) {
+    for await (const { value, ...place } of readShaped("anchor", nameOf(file), readInput(file))) {
+      yield { anchor: value, entry: entryOf(value, place) };
+    }
+  }
+}
+
+/** `proofsOut` gets an `{anchor, proof}` line for each anchor of the files, new to the ledger or not. */
+export async function addAnchorFiles(
+  dir: string,
+  files: readonly string[],
+  { proofsOut, ...options }: AppendOptions & { proofsOut?: string } = {},
+): Promise<Appended> {
+  if (proofsOut !== undefined && files.includes(STDIN)) {
+    throw wrongCall("proofs need the anchors in a file, to read them twice", { hint: "Save them to a file first." });
+  }
+  async function* entries(): AsyncGenerator<Uint8Array> {
+    for await (const { entry } of anchorsIn(files)) yield entry;
+  }
+  const appended = await appendLeaves(dir, entries(), options);
+  if (proofsOut !== undefined) await writeAtomically(proofsOut, proofLines(dir, files));
+  return appended;
+}
+
+async function* proofLines(dir: string, files: readonly string[]): AsyncGenerator<string> {
+  const [prover, leaves] = [await Prover.open(dir), new Leaves()];
+  await leaves.catchUp(prover.ledger.tiles);
+  for await (const { anchor, entry } of anchorsIn(files)) {
+    const index = leaves.indexOf(leafHash(hashes, entry));
+    if (index === undefined) {
+      throw wrongCall("an anchor file changed while it was being added", { hint: "Run the command again." });
+    }
+    yield `${canonical({ anchor, proof: await prover.prove(index, entry) })}\n`;
+  }
+}

@@ -1,0 +1,59 @@
+// Which bundles may be attested. A timestamp says only that the seal existed, so evidence of a fault can have one;
+// a countersigner vouches for what it signs.
+import { refusal } from "../verify/core/errors.js";
+import type { Code } from "../verify/core/report/codes.js";
+import type { Finding, Report } from "../verify/core/report/report.js";
+import { nameOf } from "../verify/node/files.js";
+
+export interface Stance {
+  vouching: boolean;
+  withTrust: boolean;
+}
+
+/** Where these find fault, the archive is not what was sealed, or could not be read to its end. */
+const INTACT: Finding["check"][] = ["archive", "seal", "artifacts"];
+const DOUBTFUL_KEY: Code[] = ["key_unknown", "key_compromised"];
+
+function bars({ code, check, severity }: Finding, { vouching, withTrust }: Stance): boolean {
+  if (severity === "note" || check === "controls") return false;
+  if (INTACT.includes(check)) return code !== "records_quarantined";
+  return vouching && (severity === "failed" || (withTrust && DOUBTFUL_KEY.includes(code)));
+}
+
+export function refuseUnfit(report: Report, bundle: string, stance: Stance): void {
+  const file = nameOf(bundle);
+  if (report.subject !== "bundle") {
+    throw refusal("this is not a bundle, and only a bundle's seal is attested", {
+      file,
+      hint: "Name the file that `evseal build` wrote.",
+    });
+  }
+  const bar = report.findings.find((finding) => bars(finding, stance));
+  if (!bar) return;
+  throw refusal(
+    `nothing was attested, since the bundle does not verify: ${bar.code}${bar.path ? ` in ${bar.path}` : ""}, ${bar.message}`,
+    {
+      file,
+      hint: "`evseal verify` gives every finding.",
+    },
+  );
+}
+
+/** What whoever attests should know of a bundle that is fit. An unmet requirement is often why they do. */
+export function warningsAbout({ findings, verdict, controls }: Report, { vouching, withTrust }: Stance): string[] {
+  const expected: Code[] = withTrust ? ["requirement_unmet"] : ["key_unknown"];
+  const open = findings.filter(
+    ({ code, check, severity }) =>
+      check !== "controls" && severity !== "note" && !expected.includes(code) && (vouching || severity === "failed"),
+  );
+  const codes = [...new Set(open.map(({ code }) => code))].join(", ");
+  return [
+    ...(codes ? [`The bundle's verdict is ${verdict} (${codes}). \`evseal verify\` gives the findings.`] : []),
+    ...(vouching && controls === "failed"
+      ? ["The events show that a control failed. `evseal verify` says which."]
+      : []),
+    ...(vouching && !withTrust
+      ? ["Without --trust, nothing showed whose keys sealed the bundle and signed its events."]
+      : []),
+  ];
+}
