@@ -1,0 +1,90 @@
+// What may be archived. Nothing can be taken back afterwards, so the bundle is verified first.
+import { stat } from "node:fs/promises";
+import { refusal, wrongCall } from "../verify/core/errors.js";
+import type { Manifest, SignedEvent } from "../verify/core/format.js";
+import type { Report } from "../verify/core/report/report.js";
+import { explain } from "../verify/node/files.js";
+import type { OnProgress } from "../verify/node/progress.js";
+import { verifyObserved, type VerifyOptions } from "../verify/node/verify.js";
+import { fileContent, type Content } from "./content.js";
+import type { ArchivedBundle } from "./receipt.js";
+
+export interface AdmitOptions extends Pick<VerifyOptions, "trust" | "anchors"> {
+  /** Archives a bundle whose verdict is `failed`. */
+  allowFailed?: boolean;
+  /** Archives a bundle that carries openings, which can then no longer be erased. */
+  allowOpenings?: boolean;
+  onProgress?: OnProgress;
+}
+
+export interface Admitted {
+  bundle: ArchivedBundle;
+  manifest: Manifest;
+  content: Content;
+  report: Report;
+  /** The events' retention classes. */
+  classes: Set<string>;
+  legalHold: boolean;
+}
+
+/** The findings that a verdict rests on, by their codes. */
+export function causesOf({ verdict, findings }: Report): string {
+  const severity = verdict === "failed" ? "failed" : "unavailable";
+  const causes = findings.filter((finding) => finding.check !== "controls" && finding.severity === severity);
+  return [...new Set(causes.map(({ code }) => code))].join(", ");
+}
+
+async function stampOf(file: string): Promise<string> {
+  const hint = "Give the .tar or .tar.gz file that `evseal build` wrote.";
+  if (file === "-") throw wrongCall("a bundle cannot be archived from standard input", { hint });
+  const stats = await stat(file, { bigint: true }).catch((error: unknown) => {
+    throw explain(error, file);
+  });
+  if (!stats.isFile()) throw wrongCall("this is not a file", { file, hint });
+  return [stats.ino, stats.size, stats.mtimeNs].join();
+}
+
+export async function admit(file: string, options: AdmitOptions): Promise<Admitted> {
+  const { trust, anchors, onProgress } = options;
+  const stamp = await stampOf(file);
+  const content = await fileContent(file, (done, total) => onProgress?.("hashing", done, total));
+  const classes = new Set<string>();
+  let [manifest, legalHold] = [undefined as Manifest | undefined, false];
+  const report = await verifyObserved(
+    [file],
+    { trust, anchors },
+    {
+      bundle: (seen) => void (manifest = seen.manifest),
+      record({ kind, record }) {
+        if (kind !== "event" || !record) return;
+        const { scope } = (record as SignedEvent).audit_event;
+        classes.add(scope.retention_class);
+        legalHold ||= scope.legal_hold === true;
+      },
+      progress: (done, total) => onProgress?.("verifying", done, total),
+    },
+  );
+  // Uploads are held to the hashes, so this ties what is stored to what was verified.
+  if ((await stampOf(file)) !== stamp) {
+    throw refusal("this changed while it was being verified", { file, hint: "Run again when it is finished." });
+  }
+
+  const why = "`evseal verify` says more.";
+  if (report.subject !== "bundle") throw refusal("this is not a bundle", { file, hint: why });
+  if (!manifest || !report.bundle) {
+    throw refusal(`the verdict is ${report.verdict}, with no sound seal (${causesOf(report)})`, { file, hint: why });
+  }
+  if (report.verdict === "failed" && !options.allowFailed) {
+    const hint = `${why} To archive it as evidence of a fault, add --allow-failed.`;
+    throw refusal(`the verdict is failed (${causesOf(report)}), so nothing was archived`, { file, hint });
+  }
+  if (manifest.artifacts.some(({ kind }) => kind === "opening") && !options.allowOpenings) {
+    const hint = "Build it with --openings-out, which keeps them apart, or add --allow-openings.";
+    throw refusal("this carries openings, and under a lock their values could never be erased", { file, hint });
+  }
+
+  const { tenant, previous, supersedes, retention } = manifest;
+  const { id: export_id, period } = manifest.export;
+  const bundle = { id: report.bundle.id, tenant, export_id, period, previous, supersedes, verdict: report.verdict };
+  return { bundle, manifest, content, report, classes, legalHold: legalHold || retention?.legal_hold === true };
+}

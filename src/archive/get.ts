@@ -1,0 +1,93 @@
+// Fetches the recorded version of a bundle, whatever has been put over it since.
+import { existsSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
+import { EvsealError, refusal, wrongCall } from "../verify/core/errors.js";
+import type { Report } from "../verify/core/report/report.js";
+import type { Chunks } from "../verify/core/values/bytes.js";
+import { hashes } from "../verify/node/crypto.js";
+import type { OnProgress } from "../verify/node/progress.js";
+import { verifyObserved, type VerifyOptions } from "../verify/node/verify.js";
+import { createAtomically } from "../verify/node/write.js";
+import { isListed, type Holding } from "./holding.js";
+import { locate, type LocateOptions } from "./locate.js";
+import type { StoredObject } from "./receipt.js";
+import { loadTrust } from "./signature.js";
+import { locationOf, type Store } from "./store.js";
+
+export interface FetchOptions extends Pick<VerifyOptions, "trust" | "anchors"> {
+  onProgress?: OnProgress;
+}
+
+export interface GetOptions extends LocateOptions, FetchOptions {
+  /** By default the bundle's name, in the working folder. No file is ever replaced. */
+  output?: string;
+}
+
+export interface GetResult {
+  file: string;
+  location: string;
+  version: string | null;
+  report: Report;
+  /** Why earlier copies could not be used. */
+  warnings: string[];
+}
+
+/** Writes an object to `file`, and tells whether it has the bytes that its receipt records. */
+export async function download(
+  store: Store,
+  object: StoredObject,
+  file: string,
+  onProgress?: OnProgress,
+): Promise<boolean> {
+  const hash = hashes.createSha256();
+  async function* hashed(): Chunks {
+    let done = 0;
+    for await (const chunk of store.read(object)) {
+      hash.update(chunk);
+      done += chunk.length;
+      if (done > object.size) return;
+      onProgress?.(`fetching ${object.name}`, done, object.size);
+      yield chunk;
+    }
+  }
+  await writeFile(file, hashed());
+  return `sha256:${hash.hex()}` === object.digest;
+}
+
+export function verifyCopy(file: string, { bundle }: Holding, options: FetchOptions): Promise<Report> {
+  const { trust, anchors, onProgress } = options;
+  const progress = (done: number, total?: number): void => onProgress?.("verifying", done, total);
+  return verifyObserved([file], { trust, anchors, expect: { id: bundle.id } }, { progress });
+}
+
+/** The file is kept whatever its verdict, so long as it is the one that was archived. */
+export async function archiveGet(target: string, options: GetOptions = {}): Promise<GetResult> {
+  const trust = options.trust === undefined ? undefined : await loadTrust(options.trust);
+  const errors: EvsealError[] = [];
+  for (const copy of await locate(target, options)) {
+    try {
+      const fetched = await fetchCopy(await copy(), { ...options, trust });
+      return { ...fetched, warnings: errors.map(({ message }) => message) };
+    } catch (error) {
+      if (!(error instanceof EvsealError)) throw error;
+      errors.push(error);
+    }
+  }
+  const problems = new Set(errors.map(({ message }) => message));
+  throw problems.size === 1 ? errors[0]! : refusal("no copy could be fetched", { hint: [...problems].join("\n") });
+}
+
+async function fetchCopy(holding: Holding, options: GetOptions): Promise<Omit<GetResult, "warnings">> {
+  const { shelf, object } = holding;
+  const [file, location] = [options.output ?? object.name, locationOf(shelf.store, object.name)];
+  if (file === "-") throw wrongCall("a bundle is verified before it is given out", { hint: "Name a file with -o." });
+  if (existsSync(file)) throw wrongCall("this already exists", { file, hint: "Name another file with -o." });
+  const details = { file: location, hint: "Fetch it from a replica." };
+  if (!isListed(shelf, object)) throw refusal("the archived version is gone", details);
+  async function fetch(temporary: string): Promise<Report> {
+    const sound = await download(shelf.store, object, temporary, options.onProgress);
+    if (!sound) throw refusal("these are not the bytes that were archived", details);
+    return verifyCopy(temporary, holding, options);
+  }
+  return { file, location, version: object.version, report: await createAtomically(file, fetch, { overwrite: false }) };
+}

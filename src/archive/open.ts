@@ -1,0 +1,31 @@
+import { wrongCall } from "../verify/core/errors.js";
+import { quote } from "../verify/core/values/text.js";
+import { openFolder } from "./folder.js";
+import type { Store } from "./store.js";
+
+export interface StoreOptions {
+  /** The S3 server, for addresses that name none of their own. By default `AWS_ENDPOINT_URL`, else AWS. */
+  endpoint?: string;
+}
+
+/** `address` is `s3://bucket/prefix` or a folder. `recorded`, the endpoint in a receipt, serves where no other is set. */
+export async function openStore(address: string, { endpoint }: StoreOptions, recorded?: string): Promise<Store> {
+  if (/^s3:\/\//i.test(address)) {
+    const { openBucket } = await import("./s3/bucket.js");
+    const { AWS_ENDPOINT_URL_S3, AWS_ENDPOINT_URL } = process.env;
+    return openBucket(address, endpoint || AWS_ENDPOINT_URL_S3 || AWS_ENDPOINT_URL || recorded);
+  }
+  // A mistyped bucket must not become a folder that nothing locks.
+  if (address === "" || /^(\w{2,}:|s3\/\/)/i.test(address)) {
+    throw wrongCall(`${quote(address)} is not a store`, { hint: "Give s3://BUCKET/PREFIX, or a folder." });
+  }
+  return openFolder(address);
+}
+
+export async function openStores(addresses: readonly string[], options: StoreOptions): Promise<Store[]> {
+  const stores = await Promise.all(addresses.map((address) => openStore(address, options)));
+  const places = stores.map(({ address, endpoint }) => `${endpoint} ${address.split("?")[0]}`);
+  const twice = stores.find((_, index) => places.indexOf(places[index]!) < index);
+  if (twice) throw wrongCall("this store is given twice", { file: twice.address, hint: "A replica is another store." });
+  return stores;
+}
