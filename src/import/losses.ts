@@ -23,35 +23,45 @@ export interface ImportLoss {
 
 export interface ImportNote {
   importer: string;
-  sources: { name: string; digest: string }[];
+  /** What else tells two imports of one file apart, such as the sheet. */
+  part?: string;
+  sources: { name: string; size: number; digest: string }[];
   losses: ImportLoss[];
 }
 
+export const notePath = (workspace: string, id: string): string => join(workspace, IMPORTS_FOLDER, `${id}.json`);
+
 export async function writeImportNote(workspace: string, id: string, note: ImportNote): Promise<void> {
-  const text = JSON.stringify({ format: FORMAT, ...note }, null, 2);
-  await writeAtomically(join(workspace, IMPORTS_FOLDER, `${id}.json`), `${text}\n`);
+  await writeAtomically(notePath(workspace, id), `${JSON.stringify({ format: FORMAT, ...note }, null, 2)}\n`);
 }
 
 /** The losses of every import into a workspace, in a fixed order. */
 export async function readImportLosses(workspace: string): Promise<ImportLoss[]> {
+  return [...(await readImportNotes(workspace)).values()].flatMap(({ losses }) => losses);
+}
+
+/** By the import's id. */
+export async function readImportNotes(workspace: string): Promise<Map<string, ImportNote>> {
   const folder = join(workspace, IMPORTS_FOLDER);
   const names = await readdir(folder).catch((error: unknown) => {
     if (errorCode(error) === "ENOENT") return [];
     throw explain(error, folder);
   });
-  const losses: ImportLoss[] = [];
+  const notes = new Map<string, ImportNote>();
   for (const name of names.filter((name) => /^[^.].*\.json$/.test(name)).sort()) {
     const file = join(folder, name);
     const parsed = parseJson(await readWhole(file));
     const note = parsed.fault === undefined && isObject(parsed.value) ? parsed.value : {};
-    if (note.format !== FORMAT || !Array.isArray(note.losses) || !note.losses.every(isLoss)) {
+    if (note.format !== FORMAT || !isListOf(note.sources, isObject) || !isListOf(note.losses, isLoss)) {
       const hint = `Only \`evseal import\` writes to ${IMPORTS_FOLDER}/. Move the file away, and run its import again.`;
       throw refusal(`this is not an import's note in the format ${FORMAT}`, { file, hint });
     }
-    losses.push(...note.losses);
+    notes.set(name.slice(0, -".json".length), note as unknown as ImportNote);
   }
-  return losses;
+  return notes;
 }
+
+const isListOf = (list: unknown, fits: (item: unknown) => boolean): boolean => Array.isArray(list) && list.every(fits);
 
 function isLoss(value: unknown): value is ImportLoss {
   return (

@@ -1,0 +1,125 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Argv } from "yargs";
+import { importAgentRuns } from "../src/import/agent-run.js";
+import type { ImportOptions, ImportReport } from "../src/import/frame/run.js";
+import { importLog } from "../src/import/log.js";
+import { importOpa } from "../src/import/opa.js";
+import { importOtlp } from "../src/import/otlp.js";
+import { DATE_ORDERS } from "../src/io/dates.js";
+import { counted, grouped } from "../src/verify/core/values/text.js";
+import { withProgress } from "../src/verify/node/progress.js";
+import { advise, print, printJson } from "../src/verify/node/terminal.js";
+import { group, subcommand } from "./command.js";
+import { flag, json, list, output, text } from "./options.js";
+
+const COMMON = {
+  output: output("the workspace"),
+  "keep-content": flag("keep prompts, arguments, results and policy inputs, not only their digests"),
+  keep: list("keep the fields of this name as they are; * stands for any characters"),
+  "keep-secrets": flag("keep passwords, tokens and keys too"),
+  json,
+};
+const DATES = {
+  timezone: text("the zone of times that state none: UTC, or a name such as Europe/Berlin"),
+  "date-order": { ...text("the order in dates such as 03/04/2026"), choices: DATE_ORDERS },
+};
+
+const withFiles = (parser: Argv): Argv<{ files: string[] }> =>
+  parser.positional("files", {
+    type: "string",
+    array: true,
+    demandOption: true,
+    describe: "gzipped or not; - is standard input",
+  });
+
+type Arguments = Omit<ImportOptions, "workspace"> & { output: string; json?: boolean };
+
+/** Runs an importer with the command's arguments, whose names are those of its options. */
+async function report<Args extends Arguments>(
+  args: Args,
+  importer: (options: Args & ImportOptions) => Promise<ImportReport>,
+): Promise<void> {
+  const workspace = args.output;
+  const result = await withProgress((onProgress) => importer({ ...args, workspace, onProgress }));
+  if (args.json) return printJson({ report: "evseal-import-report/1", ...result });
+  print(...describe(result));
+  if (!existsSync(join(workspace, "evseal.yaml")))
+    advise(`To build a bundle from it, first run: evseal init ${workspace}`);
+}
+
+function describe({ read, records, remarks }: ImportReport): string[] {
+  const units = Object.entries(read).map(([unit, count]) => counted(count, unit, `${unit.replace(/y$/, "ie")}s`));
+  const lines = [`Read ${units.join(", ")}.`];
+  for (const { kind, added, present, replaced, removed, file } of records) {
+    const others = Object.entries({
+      "already there": present,
+      "of the earlier import replaced": replaced,
+      "of the earlier import removed": removed,
+    });
+    const counts = others.filter(([, count]) => count > 0).map(([what, count]) => `, ${grouped(count)} ${what}`);
+    lines.push(
+      `${counted(added, kind === "event" ? "event" : `${kind} record`)} added${counts.join("")}${file ? `: ${file}` : "."}`,
+    );
+  }
+  for (const [title, declared] of [
+    ["The next bundle will declare:", true],
+    ["Also:", false],
+  ] as const) {
+    const some = remarks.filter(({ reason }) => (reason !== undefined) === declared);
+    if (some.length > 0) lines.push("", title);
+    for (const { what, count, examples, hint } of some) {
+      lines.push(
+        `  ${what}: ${grouped(count)}`,
+        ...[...examples, ...(hint ? [hint] : [])].map((line) => `      ${line}`),
+      );
+    }
+  }
+  return lines;
+}
+
+export default group(
+  "import",
+  "Turn what a team already has into records",
+  "evseal import otlp traces.jsonl -o workspace",
+  [
+    subcommand({
+      usage: "otlp <files..>",
+      describe: "OpenTelemetry traces and logs (JSON): a lineage record a trace, a log record an entry",
+      examples: ["evseal import otlp traces.jsonl logs.jsonl.gz -o workspace"],
+      options: (parser) => withFiles(parser).options(COMMON),
+      run: (args) => report(args, importOtlp),
+    }),
+    subcommand({
+      usage: "opa <files..>",
+      describe: "Open Policy Agent's decision logs: a policy record a decision",
+      examples: ["evseal import opa opa.log -o workspace --decision true=allow --decision false=block"],
+      options: (parser) =>
+        withFiles(parser).options({
+          decision: list("what a result means: [POLICY:][/POINTER:]VALUE=allow|warn|require_approval|block"),
+          ...COMMON,
+        }),
+      run: (args) => report({ ...args, decisions: args.decision }, importOpa),
+    }),
+    subcommand({
+      usage: "log <files..>",
+      describe: "JSON or plain-text logs, CloudTrail and coding agents' among them: a log record an entry",
+      examples: ["evseal import log gateway.log -o workspace --source gateway --timezone UTC"],
+      options: (parser) =>
+        withFiles(parser).options({
+          source: text("what wrote the log (default: the file's name)"),
+          "time-field": text("the member that holds an entry's time (default: timestamp, time and the like)"),
+          ...DATES,
+          ...COMMON,
+        }),
+      run: (args) => report(args, importLog),
+    }),
+    subcommand({
+      usage: "agent-run <files..>",
+      describe: "Flat records of agent runs: a lineage record and a log record a run",
+      examples: ["evseal import agent-run runs.jsonl -o workspace"],
+      options: (parser) => withFiles(parser).options({ ...DATES, ...COMMON }),
+      run: (args) => report(args, importAgentRuns),
+    }),
+  ],
+);

@@ -1,0 +1,50 @@
+// The JSON values in a source, whichever way they are laid out.
+import { refusal, type Place } from "../../verify/core/errors.js";
+import { splitJson, type Piece } from "../../verify/core/json/split.js";
+import { isObject, type JsonObject } from "../../verify/core/values/pointer.js";
+import { parseForeignJson } from "../../verify/table/json.js";
+import { DOCUMENT_LIMIT, unwrap } from "../../verify/table/read.js";
+import type { Run } from "./run.js";
+import type { Source } from "./sources.js";
+import type { Mishap } from "./tally.js";
+
+export const UNREADABLE: Mishap = { what: "entries that could not be read, skipped", reason: "lost" };
+const NOT_JSON: Mishap = { what: "lines that are not JSON, skipped", reason: "out_of_scope" };
+
+export interface Entry {
+  value: JsonObject;
+  place: Place;
+}
+
+export function bytesOf({ line, bytes }: Piece, file: string): Uint8Array {
+  if (bytes) return bytes;
+  const hint = "Export it as JSON lines, or as several files: neither has a limit.";
+  throw refusal(`this line or document is longer than ${DOCUMENT_LIMIT >> 20} MiB`, { file, line, hint });
+}
+
+/** Every object in a source. Whatever else it holds is noted. */
+export async function* jsonEntries(run: Run, source: Source): AsyncGenerator<Entry> {
+  const { file } = source;
+  for await (const pieces of splitJson(run.read(source), DOCUMENT_LIMIT)) {
+    for (const piece of pieces) {
+      const bytes = bytesOf(piece, file);
+      const place = { file, line: piece.line };
+      const parsed = parseForeignJson(bytes);
+      if (parsed.fault !== undefined) {
+        // A console mixes other lines with its JSON. A line with a part of an object in it may be a damaged entry.
+        const damaged = /[{"]\s*"?\s*:|\{\s*("|$)|^\[$/.test(Buffer.from(bytes.subarray(0, 4096)).toString());
+        run.tally.note(damaged ? UNREADABLE : NOT_JSON, { file, line: piece.line + parsed.lineOffset }, parsed.fault);
+        continue;
+      }
+      for (const value of Array.isArray(parsed.value) ? (parsed.value as unknown[]) : unwrap(parsed.value)) {
+        if (isObject(value)) yield { value, place };
+        else run.tally.note(UNREADABLE, place, "it is not a JSON object");
+      }
+    }
+  }
+}
+
+/** A string that says something, or a number as its text. */
+export function textOf(value: unknown): string | undefined {
+  return typeof value === "number" ? String(value) : typeof value === "string" && value !== "" ? value : undefined;
+}

@@ -1,0 +1,102 @@
+// The ids that a workspace already holds, each with a hash of its record.
+import { readdir } from "node:fs/promises";
+import { basename, join } from "node:path";
+import { canonical } from "../../io/canonical.js";
+import { readInput } from "../../io/input.js";
+import { BODY_MEMBERS, type RecordKind } from "../../verify/core/format.js";
+import { splitJson } from "../../verify/core/json/split.js";
+import { ABSENT, Table, type Key } from "../../verify/core/merge/table.js";
+import { Hasher } from "../../verify/core/record/hasher.js";
+import { decodeUtf8 } from "../../verify/core/values/bytes.js";
+import { isObject, memberOf, type JsonObject } from "../../verify/core/values/pointer.js";
+import { hashes } from "../../verify/node/crypto.js";
+import { errorCode, explain } from "../../verify/node/files.js";
+import { isContentId } from "./ids.js";
+
+/**
+ * `kept` and `replaced`: the import that this one takes the place of had it, the same or not. `present`: another file
+ * has it. `repeated`: this import has had it. `conflict`: another record has its id.
+ */
+export type Standing = "new" | "kept" | "replaced" | "present" | "repeated" | "conflict";
+
+const [CONTENT, HOLDER] = [0, 1];
+const [OTHER_FILE, EARLIER_IMPORT, THIS_IMPORT] = [1, 2, 3];
+
+export const idIn = (kind: RecordKind, body: JsonObject): string =>
+  body[kind === "event" ? "event_id" : "id"] as string;
+
+export class Known {
+  private readonly hasher = new Hasher(hashes);
+  private readonly table = new Table(2);
+  /** How many records of the earlier import this one has not given again. */
+  unclaimed = 0;
+
+  constructor(private readonly kind: RecordKind) {}
+
+  /** `earlier` are the files that this import takes the place of. */
+  async load(folder: string, earlier: ReadonlySet<string>): Promise<void> {
+    const names = await readdir(folder, { recursive: true }).catch((error: unknown) => {
+      if (errorCode(error) === "ENOENT") return [];
+      throw explain(error, folder);
+    });
+    const paths = names
+      .filter((name) => /^[^.].*\.jsonl?(\.gz)?$/i.test(basename(name)))
+      .map((name) => join(folder, name));
+    for (const path of paths) if (!earlier.has(path)) await this.loadFile(path, OTHER_FILE);
+    for (const path of paths) if (earlier.has(path)) await this.loadFile(path, EARLIER_IMPORT);
+  }
+
+  /** `text` is the body's canonical form. */
+  claim(body: JsonObject, text: string): Standing {
+    const [key, content] = [this.keyOf(body), this.contentOf(body, text)];
+    const row = this.table.find(key);
+    if (row === ABSENT) {
+      this.hold(this.table.add(key), content, THIS_IMPORT);
+      return "new";
+    }
+    const [same, holder] = [this.table.get(row, CONTENT) === content, this.table.get(row, HOLDER)];
+    if (holder !== EARLIER_IMPORT) return !same ? "conflict" : holder === OTHER_FILE ? "present" : "repeated";
+    this.hold(row, content, THIS_IMPORT);
+    this.unclaimed--;
+    return same ? "kept" : "replaced";
+  }
+
+  private async loadFile(path: string, holder: number): Promise<void> {
+    for await (const pieces of splitJson(readInput(path))) {
+      for (const { bytes } of pieces) {
+        const found = this.read(bytes);
+        if (!found || this.table.find(found.key) !== ABSENT) continue;
+        this.hold(this.table.add(found.key), found.content, holder);
+        if (holder === EARLIER_IMPORT) this.unclaimed++;
+      }
+    }
+  }
+
+  /** A line that is no record is for the builder to refuse. */
+  private read(bytes: Uint8Array | undefined): { key: Key; content: number } | undefined {
+    try {
+      const body = memberOf(JSON.parse(decodeUtf8(bytes!)!), BODY_MEMBERS[this.kind]);
+      return isObject(body) ? { key: this.keyOf(body), content: this.contentOf(body) } : undefined;
+    } catch {
+      return undefined;
+    }
+  }
+
+  /** An approval may be there twice, pending and then decided: the builder takes the decision. */
+  private keyOf(body: JsonObject): Key {
+    return this.hasher.key(`${this.kind === "approval" && body.status === "pending"}/${idIn(this.kind, body)}`);
+  }
+
+  /** A record that was collected or signed once more is still the same record. */
+  private contentOf(body: JsonObject, text?: string): number {
+    if (this.kind === "log" && isContentId(body.id)) return 0;
+    return this.hasher.key(
+      text !== undefined && !body.recorded_at ? text : canonical({ ...body, recorded_at: undefined }),
+    )[0];
+  }
+
+  private hold(row: number, content: number, holder: number): void {
+    this.table.set(row, CONTENT, content);
+    this.table.set(row, HOLDER, holder);
+  }
+}
