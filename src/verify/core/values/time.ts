@@ -28,6 +28,10 @@ export function instantOf(time: string): Instant {
   return BigInt(day - SECONDS_IN_400_YEARS + clock - offset) * SECOND + BigInt(nanos);
 }
 
+export function optionalInstant(time: string | null | undefined): Instant | undefined {
+  return time == null ? undefined : instantOf(time);
+}
+
 /** The instant of an RFC 3339 time as the format spells it, or undefined. */
 export function parseTime(text: string): Instant | undefined {
   if (!TIME.test(text)) return undefined;

@@ -1,0 +1,43 @@
+// What goes to a thread that checks one record file, and what comes back. Both are plain data.
+import type { Anchor, Artifact, ArtifactKind, RecordKind } from "../format.js";
+import type { SeenRecord } from "../observer.js";
+import type { FoundByCode, Where } from "../report/findings.js";
+import type { RecordStatus } from "../report/report.js";
+import type { EmbeddedKey } from "../trust/keyring.js";
+import type { Context } from "./context.js";
+import type { EntryFacts, RecordFacts } from "./facts.js";
+import type { OpeningsByMarker } from "./opener.js";
+
+/** A sealed file; or bare records or the lines of a proof file, with where each ends in `bytes`. */
+export type Lines = { path: string; bytes: Uint8Array<ArrayBuffer> } & (
+  { artifact: Artifact } | { artifact?: undefined; kind?: ArtifactKind; pieces: [end: number, line: number][] }
+);
+
+export type Job = Lines & {
+  context: Context;
+  /** Those that its markers may need. */
+  openings: OpeningsByMarker;
+};
+
+export interface FileResult {
+  path: string;
+  size: number;
+  findings: FoundByCode;
+  lineCount: number;
+  /** The lines that could be interpreted, with what they were found to be so far. */
+  lines: { line: number; status: RecordStatus; facts: EntryFacts | RecordFacts }[];
+  /** The others, which are only counted: there may be millions. */
+  uninterpreted: Partial<Record<RecordKind, Record<"failed" | "not_performed", number>>>;
+  /** How many copies name each redaction. */
+  copies: Map<string, number>;
+  signers: Map<string, EmbeddedKey & { signatures: number }>;
+  hidesParties: boolean;
+  /** From a file of openings. */
+  openings: OpeningsByMarker;
+  usedOpenings: Set<string>;
+  /** From a file of ledger proofs. */
+  ledger: { origin: string; trusted: boolean; anchor: Anchor }[];
+  /** For an observer, every line. */
+  seen: SeenRecord[];
+  limitExceeded?: { message: string; where: Where };
+}

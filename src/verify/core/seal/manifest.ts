@@ -1,0 +1,69 @@
+// The rules for a manifest that its schema cannot state (sections 2, 3 and 7 of the format).
+import { ARTIFACT_KINDS, LIMITS, type Artifact, type Manifest, type Omission } from "../format.js";
+import { compareBytes, encodeUtf8, isDigest } from "../values/bytes.js";
+import { counted, grouped, quote } from "../values/text.js";
+import { instantOf } from "../values/time.js";
+import { findClash, pathFault } from "./paths.js";
+
+/** The first rule that a manifest of the right shape breaks. */
+export function manifestFault(manifest: Manifest): string | undefined {
+  return exportFault(manifest) ?? artifactsFault(manifest.artifacts) ?? declarationsFault(manifest);
+}
+
+/** The first limit of section 12 that a manifest passes. */
+export function manifestExcess({ artifacts }: Manifest): string | undefined {
+  if (artifacts.length > LIMITS.artifacts) return `it lists more than ${counted(LIMITS.artifacts, "artifact")}`;
+  const large = artifacts.find(({ records, size }) => records && size > LIMITS.recordFile);
+  if (large) return `the record file ${quote(large.path)} is larger than ${LIMITS.recordFile >> 20} MiB`;
+  const records = artifacts.reduce((sum, { records }) => sum + (records?.count ?? 0), 0);
+  return records > LIMITS.records ? `it lists more than ${grouped(LIMITS.records)} records` : undefined;
+}
+
+function exportFault({ tenant, export: { id, period, created_at } }: Manifest): string | undefined {
+  if (encodeUtf8(tenant).length > LIMITS.label) return `the tenant is longer than ${LIMITS.label} bytes`;
+  if (encodeUtf8(id).length > LIMITS.label) return `the export id is longer than ${LIMITS.label} bytes`;
+  if (instantOf(period.from) >= instantOf(period.to)) return "the period does not end after it starts";
+  return instantOf(period.to) > instantOf(created_at) ? "it was created before its period ended" : undefined;
+}
+
+function artifactsFault(artifacts: readonly Artifact[]): string | undefined {
+  let previous: Uint8Array = new Uint8Array();
+  for (const { kind, path, records } of artifacts) {
+    const fault = pathFault(kind, path);
+    if (fault) return `the path ${quote(path)} ${fault}`;
+    if (!records !== (kind === "file" || kind === "quarantine")) {
+      return `${quote(path)} ${records ? "has" : "lacks"} the member records`;
+    }
+    const order = encodeUtf8(String.fromCharCode(ARTIFACT_KINDS.indexOf(kind)) + path);
+    if (compareBytes(previous, order) > 0) return `${quote(path)} is listed out of order`;
+    previous = order;
+  }
+  const clash = findClash(artifacts.map(({ path }) => path));
+  return clash && `the paths ${quote(clash[0])} and ${quote(clash[1])} cannot both be unpacked`;
+}
+
+function declarationsFault({ omissions, redactions }: Manifest): string | undefined {
+  const ids = new Set<string>();
+  const twice = [...omissions, ...redactions].find(({ id }) => ids.size === ids.add(id).size);
+  if (twice) return `two declarations have the id ${quote(twice.id)}`;
+  const counts = new Set<string>();
+  for (const { id, subject } of omissions) {
+    const fault = subjectFault(subject);
+    if (fault) return `the omission ${quote(id)} ${fault}`;
+    const what =
+      subject.type === "late"
+        ? "late entries"
+        : subject.type === "references" && !subject.ids && `${subject.kind} references`;
+    if (what && counts.size === counts.add(what).size) return `two omissions count the ${what}`;
+  }
+  return undefined;
+}
+
+function subjectFault(subject: Omission["subject"]): string | undefined {
+  if (subject.type === "sequence_range" && subject.from > subject.to) return "has a range that ends before it starts";
+  if (subject.type !== "references") return undefined;
+  if (subject.kind === "event" && !subject.ids) return "does not list the ids of its events";
+  return subject.kind === "artifact" && subject.ids?.every(isDigest) === false
+    ? "lists an id that is not a digest"
+    : undefined;
+}
