@@ -4,6 +4,7 @@ import type { SeenRecord } from "../observer.js";
 import type { FoundByCode, Where } from "../report/findings.js";
 import type { RecordStatus } from "../report/report.js";
 import type { EmbeddedKey } from "../trust/keyring.js";
+import { concat } from "../values/bytes.js";
 import type { Context } from "./context.js";
 import type { EntryFacts, RecordFacts } from "./facts.js";
 import type { OpeningsByMarker } from "./opener.js";
@@ -40,4 +41,11 @@ export interface FileResult {
   /** For an observer, every line. */
   seen: SeenRecord[];
   limitExceeded?: { message: string; where: Where };
+}
+
+/** Lines that are no sealed file, packed for one job. Without a `kind` they are bare. */
+export function linesOf(path: string, lines: readonly { line: number; bytes: Uint8Array }[], kind?: ArtifactKind): Lines {
+  let end = 0;
+  const pieces = lines.map(({ line, bytes }): [number, number] => [(end += bytes.length), line]);
+  return { path, kind, pieces, bytes: concat(lines.map(({ bytes }) => bytes)) };
 }

@@ -99,6 +99,8 @@ export interface Report {
   totals: Partial<Record<Code, number>>;
   /** The first 100 of each code, by artifact and line. */
   findings: Finding[];
+  /** For one bundle of a series, the name under which it was given. */
+  source?: string;
   /** For a series, each bundle's own report, in order of time. */
   bundles?: Report[];
 }

@@ -1,5 +1,5 @@
 import { CODES, type Code, type Severity } from "./codes.js";
-import type { RecordStatus, Report, Verdict } from "./report.js";
+import type { Finding, RecordStatus, Report, Verdict } from "./report.js";
 
 export function severityOf(code: Code, subject: Report["subject"]): Severity {
   // Bare records have no seal to rest on.
@@ -7,10 +7,29 @@ export function severityOf(code: Code, subject: Report["subject"]): Severity {
   return CODES[code].severity;
 }
 
-export function resultOf(severities: readonly Severity[]): Verdict {
-  if (severities.includes("failed")) return "failed";
-  return severities.includes("unavailable") ? "incomplete" : "valid";
+export function resultOf(findings: readonly Finding[]): Verdict {
+  if (findings.some(({ severity }) => severity === "failed")) return "failed";
+  return findings.some(({ severity }) => severity === "unavailable") ? "incomplete" : "valid";
 }
+
+/** The two results: sections 9 and 10 of the format. */
+export function resultsOf(
+  findings: readonly Finding[],
+  checks: Report["checks"],
+  { subject, counts }: Pick<Report, "subject" | "counts">,
+): Pick<Report, "verdict" | "controls"> {
+  let verdict = resultOf(findings.filter(({ check }) => check !== "controls"));
+  // Every way of skipping a check leaves a finding. This is the second lock on that door.
+  const owed = Object.entries(checks).filter(([check]) => subject !== "proof" || !BEYOND_A_PROOF.includes(check));
+  if (verdict === "valid" && owed.some(([, result]) => result === "not_performed")) verdict = "incomplete";
+
+  const controls = resultOf(findings.filter(({ check }) => check === "controls"));
+  if (controls !== "valid") return { verdict, controls };
+  if (counts.withheld > 0 || verdict !== "valid") return { verdict, controls: "incomplete" };
+  return { verdict, controls: counts.events === 0 ? "not_applicable" : "valid" };
+}
+
+const BEYOND_A_PROOF = ["chains", "declarations"];
 
 /** A record's own status, from its findings under `records` and `keys`. */
 export function statusOf(codes: readonly Code[]): RecordStatus {

@@ -6,7 +6,7 @@ import { Stop, wordsOf, type Findings } from "../report/findings.js";
 import type { WitnessSummary } from "../report/report.js";
 import { isSignedBy, readEnvelope, type Seal } from "../seal/seal.js";
 import type { Keyring } from "../trust/keyring.js";
-import { compareBytes } from "../values/bytes.js";
+import { collect, compareBytes, type Chunks } from "../values/bytes.js";
 import { quote } from "../values/text.js";
 import { formatTime, type Instant } from "../values/time.js";
 
@@ -18,9 +18,14 @@ export interface Attestation {
 
 type Judged = { status: "trusted"; by: string; time?: string } | { status: "untrusted" | "invalid"; reason: string };
 
-export function checkAttestationSize(path: string, size: number): void {
-  if (size > LIMITS.attestation)
-    throw new Stop("limit_exceeded", `an attestation may have ${LIMITS.attestation >> 10} KiB`, { path });
+function tooLarge(path: string): Stop {
+  return new Stop("limit_exceeded", `an attestation may have at most ${LIMITS.attestation >> 10} KiB`, { path });
+}
+
+export async function readAttestation({ path, chunks }: { path: string; chunks: Chunks }): Promise<Attestation> {
+  const bytes = await collect(chunks, LIMITS.attestation);
+  if (!bytes) throw tooLarge(path);
+  return { path, bytes };
 }
 
 export class Attestations {
@@ -40,7 +45,7 @@ export class Attestations {
   async add({ path, bytes }: Attestation): Promise<void> {
     if (++this.count > LIMITS.attestations)
       throw new Stop("limit_exceeded", `there are more than ${LIMITS.attestations} attestations`);
-    checkAttestationSize(path, bytes.length);
+    if (bytes.length > LIMITS.attestation) throw tooLarge(path);
     const type = path.endsWith(".tsr") ? "timestamp" : path.endsWith(".dsse.json") ? "countersignature" : undefined;
     if (!type)
       return this.findings.add(
