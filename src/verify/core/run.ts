@@ -1,22 +1,10 @@
 // What one verification starts from.
-import type { Anchor, Opening, TrustFile } from "./format.js";
+import type { Given } from "./given.js";
 import type { Host } from "./host.js";
 import { Openings } from "./merge/openings.js";
 import type { Observer } from "./observer.js";
 import { Hasher } from "./record/hasher.js";
 import { Keyring } from "./trust/keyring.js";
-import type { Period } from "./values/period.js";
-import type { Attestation } from "./witness/attestations.js";
-
-/** What the verifying person brings. None of it comes from the evidence. */
-export interface Given {
-  trust: TrustFile;
-  anchors: readonly Anchor[];
-  openings: readonly Opening[];
-  attestations: readonly Attestation[];
-  expect: { tenant?: string; period?: Period; id?: string };
-  series: boolean;
-}
 
 export interface Run {
   host: Host;

@@ -17,11 +17,11 @@ export type Parsed = { value: unknown; fault?: undefined } | JsonFault;
 export const TOO_DEEP: JsonFault = { fault: `it nests deeper than ${LIMITS.nesting}`, lineOffset: 0, tooDeep: true };
 
 /** Reads any spelling of JSON, and refuses what RFC 8785 could not give back unchanged. */
-export function parseJson(source: Uint8Array | string): Parsed {
+export function parseJson(source: Uint8Array | string, nesting: number = LIMITS.nesting): Parsed {
   const text = typeof source === "string" ? source : decodeUtf8(source);
   if (text === undefined) return { fault: "it is not UTF-8 text", lineOffset: 0 };
   // Scanned first, so that hostile nesting is refused before it is built.
-  const lossy = findLoss(text);
+  const lossy = findLoss(text, nesting);
   if (lossy?.tooDeep) return lossy;
   try {
     const value: unknown = JSON.parse(text);
@@ -50,7 +50,7 @@ const NUMBER = /-?[\d.eE+-]*/y;
 const SURROGATE_ESCAPE = /\\u[dD][89a-fA-F]/;
 
 /** What parsing would lose. On text that is not JSON it ends, and only its answer on nesting counts. */
-function findLoss(text: string): JsonFault | undefined {
+function findLoss(text: string, nesting: number): JsonFault | undefined {
   const suspect = !text.isWellFormed() || SURROGATE_ESCAPE.test(text);
   /** The keys so far of each open object; undefined for an array. */
   const open: (Set<string> | undefined)[] = [];
@@ -75,7 +75,7 @@ function findLoss(text: string): JsonFault | undefined {
     } else if (char === 0x7b || char === 0x5b) {
       atKey = char === 0x7b;
       keys = atKey ? new Set() : undefined;
-      if (open.push(keys) > LIMITS.nesting) return TOO_DEEP;
+      if (open.push(keys) > nesting) return TOO_DEEP;
     } else if (char === 0x7d || char === 0x5d) {
       open.pop();
       keys = open.at(-1);

@@ -20,7 +20,9 @@ export class Absences {
     private readonly hasher: Hasher,
   ) {
     this.declared = omissions.flatMap(({ id, subject }) => (subject.type === "references" ? [{ id, subject }] : []));
-    for (const { subject: { kind, ids } } of this.declared) {
+    for (const {
+      subject: { kind, ids },
+    } of this.declared) {
       const tables = ids ? this.listed : this.counted;
       if (!tables.has(kind)) tables.set(kind, new Table(0));
       for (const id of ids ?? []) tables.get(kind)!.findOrAdd(hasher.key(id));
@@ -29,17 +31,27 @@ export class Absences {
 
   /** Takes a reference that resolves to nothing present, and says whether an omission accounts for it. */
   accountFor(kind: NamedThing, key: Key): boolean {
-    return (this.listed.get(kind)?.find(key) ?? ABSENT) !== ABSENT || this.counted.get(kind)?.findOrAdd(key) !== undefined;
+    return (
+      (this.listed.get(kind)?.find(key) ?? ABSENT) !== ABSENT || this.counted.get(kind)?.findOrAdd(key) !== undefined
+    );
   }
 
   /** `miss` takes a count that what could not be read may explain. */
   recompute(isPresent: (kind: NamedThing, id: string, key: Key) => boolean, flag: Flag, miss: Flag): void {
-    for (const { id, subject: { kind, count, ids } } of this.declared) {
+    for (const {
+      id,
+      subject: { kind, count, ids },
+    } of this.declared) {
       const found = ids ? new Set(ids).size : this.counted.get(kind)!.size;
       const claim = `the omission ${quote(id)} counts ${grouped(count)} of the kind ${kind}`;
-      if (found !== count) (ids ? flag : miss)("omission_mismatch", `${claim}, and ${ids ? "lists" : "the records lack"} ${grouped(found)}`);
+      if (found !== count)
+        (ids ? flag : miss)(
+          "omission_mismatch",
+          `${claim}, and ${ids ? "lists" : "the records lack"} ${grouped(found)}`,
+        );
       const present = ids?.find((listed) => isPresent(kind, listed, this.hasher.key(listed)));
-      if (present !== undefined) flag("omission_mismatch", `the omission ${quote(id)} lists ${quote(present)} as absent, and it is here`);
+      if (present !== undefined)
+        flag("omission_mismatch", `the omission ${quote(id)} lists ${quote(present)} as absent, and it is here`);
     }
   }
 }

@@ -14,7 +14,11 @@ export interface Known {
   voucher: Voucher;
 }
 
-const WHOSE: Record<Voucher, string> = { person: "your anchor", ledger: "a ledger's anchor", superseded: "the superseded bundle's last entry" };
+const WHOSE: Record<Voucher, string> = {
+  person: "your anchor",
+  ledger: "a ledger's anchor",
+  superseded: "the superseded bundle's last entry",
+};
 
 export function known({ sequence, record_hash, recorded_at }: Anchor, voucher: Voucher): Known {
   return { sequence, hash: record_hash, time: instantOf(recorded_at), voucher };
@@ -38,7 +42,8 @@ export class ChainAnchors {
   add(anchor: Known): void {
     this.ahead.push(anchor);
     this.sorted = false;
-    if (anchor.voucher === "person" && !(this.latestOwn !== undefined && this.latestOwn > anchor.time)) this.latestOwn = anchor.time;
+    if (anchor.voucher === "person" && !(this.latestOwn !== undefined && this.latestOwn > anchor.time))
+      this.latestOwn = anchor.time;
   }
 
   /**
@@ -53,7 +58,11 @@ export class ChainAnchors {
       const anchor = this.ahead.pop()!;
       // A superseded bundle is read by itself, and so may understate its chain time.
       if (before !== undefined && anchor.time < before && anchor.voucher !== "superseded") {
-        flag("anchor_mismatch", () => `${nameAnchor(anchor, this.chain)} is from ${formatTime(anchor.time)}, and a lower number was recorded later`);
+        flag(
+          "anchor_mismatch",
+          () =>
+            `${nameAnchor(anchor, this.chain)} is from ${formatTime(anchor.time)}, and a lower number was recorded later`,
+        );
       }
       if (anchor.sequence < entry.sequence) this.unmet.push(anchor);
       else if (this.agrees(anchor, entry.hash, flag)) matched.push(anchor);
@@ -62,7 +71,11 @@ export class ChainAnchors {
   }
 
   agrees(anchor: Known, hash: string, flag: Flag): boolean {
-    if (anchor.hash !== hash) flag("anchor_mismatch", () => `${nameAnchor(anchor, this.chain)} has another hash than the entry with that number`);
+    if (anchor.hash !== hash)
+      flag(
+        "anchor_mismatch",
+        () => `${nameAnchor(anchor, this.chain)} has another hash than the entry with that number`,
+      );
     return anchor.hash === hash;
   }
 }

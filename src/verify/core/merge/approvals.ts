@@ -19,7 +19,8 @@ export class Approvals {
     };
     if (differs(EXECUTION, execution)) uses.set(row, MANY_EXECUTIONS, 1);
     for (const [idempotencyKey, digest] of calls) {
-      if (idempotencyKey === undefined || differs(IDEMPOTENCY_KEY, idempotencyKey) || differs(ARGUMENTS, digest)) uses.set(row, NO_RETRY, 1);
+      if (idempotencyKey === undefined || differs(IDEMPOTENCY_KEY, idempotencyKey) || differs(ARGUMENTS, digest))
+        uses.set(row, NO_RETRY, 1);
     }
     return uses.get(row, MANY_EXECUTIONS) === 1 && uses.get(row, NO_RETRY) === 1;
   }

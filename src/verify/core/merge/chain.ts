@@ -40,15 +40,28 @@ export class Chain {
     const matched = this.anchors.meet(entry, this.latestRecorded, flag);
     const neighbours: { sequence: number; hash: string; time: Instant }[] = this.head
       ? [this.head]
-      : this.anchors.unmet.filter((anchor) => anchor.sequence === sequence - 1 && (anchor.voucher === "person" || !ownOnly));
+      : this.anchors.unmet.filter(
+          (anchor) => anchor.sequence === sequence - 1 && (anchor.voucher === "person" || !ownOnly),
+        );
     const time = neighbours.reduce((latest, neighbour) => later(latest, neighbour.time), recordedAt);
-    const start = this.head ? "earlier_bundle" : sequence === 1 ? "beginning" : neighbours.length > 0 ? "anchor" : "unanchored";
+    const start = this.head
+      ? "earlier_bundle"
+      : sequence === 1
+        ? "beginning"
+        : neighbours.length > 0
+          ? "anchor"
+          : "unanchored";
     this.stretch ??= { first: sequence, entries: 0, withheld: 0, from: formatTime(time), start, unlinked: false };
     this.linked ||= entry.previous !== undefined;
 
-    if (start === "unanchored") flag("chain_start_unanchored", `${this.title} starts at number ${grouped(sequence)}, and no anchor has number ${grouped(sequence - 1)}`);
+    if (start === "unanchored")
+      flag(
+        "chain_start_unanchored",
+        `${this.title} starts at number ${grouped(sequence)}, and no anchor has number ${grouped(sequence - 1)}`,
+      );
     for (const neighbour of neighbours) this.checkNeighbours(neighbour, entry, { flag, miss });
-    if (this.ranges.cover(this.name, sequence)) flag("omission_mismatch", `number ${grouped(sequence)} of ${this.title} is declared absent, and is here`);
+    if (this.ranges.cover(this.name, sequence))
+      flag("omission_mismatch", `number ${grouped(sequence)} of ${this.title} is declared absent, and is here`);
 
     this.stretch.entries++;
     if (entry.omission !== undefined) this.stretch.withheld++;

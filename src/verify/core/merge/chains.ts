@@ -66,12 +66,16 @@ export class Chains {
       chain.end(flag);
       for (const anchor of chain.anchors.unmet) {
         if (this.ranges.cover(chain.name, anchor.sequence)) continue;
-        const message = (): string => `${nameAnchor(anchor, chain.name)} is from ${formatTime(anchor.time)}, and no entry has that number`;
+        const message = (): string =>
+          `${nameAnchor(anchor, chain.name)} is from ${formatTime(anchor.time)}, and no entry has that number`;
         holder(chain, anchor)?.missing.add("chain_truncated", message);
       }
       if (!chain.head) flag("chain_silent", () => `${chain.title} has an anchor, and no entries`);
       else if (!chain.headMatches("person")) {
-        flag("chain_head_unanchored", () => `${chain.title} ends at number ${grouped(chain.head!.sequence)}, for which you gave no anchor`);
+        flag(
+          "chain_head_unanchored",
+          () => `${chain.title} ends at number ${grouped(chain.head!.sequence)}, for which you gave no anchor`,
+        );
       }
     }
   }

@@ -33,9 +33,12 @@ export class Declarations {
   ) {
     this.period = periodOf(manifest.export.period);
     this.absences = new Absences(manifest.omissions, hasher);
-    this.files = new Map(manifest.artifacts.flatMap(({ kind, path, digest }) => (kind === "file" ? [[path, digest]] : [])));
+    this.files = new Map(
+      manifest.artifacts.flatMap(({ kind, path, digest }) => (kind === "file" ? [[path, digest]] : [])),
+    );
     this.resolvable = new Set(this.files.values());
-    for (const { subject } of manifest.redactions) if (subject.type === "file") this.resolvable.add(subject.original_digest);
+    for (const { subject } of manifest.redactions)
+      if (subject.type === "file") this.resolvable.add(subject.original_digest);
     for (const { id, subject } of manifest.omissions) {
       if (subject.type === "withheld") this.stubs.set(id, 0);
       if (subject.type === "late") this.late = 0;
@@ -45,12 +48,16 @@ export class Declarations {
   addEntry(facts: EntryFacts, chainTime: Instant, supporting: Supporting, { flag, miss }: Flags): void {
     if (chainTime < this.period.from && this.late !== undefined) this.late++;
     else if (chainTime < this.period.from || chainTime >= this.period.to) {
-      flag("outside_period", () => `its chain time is ${formatTime(chainTime)}, and the period is ${formatPeriod(this.period)}`);
+      flag(
+        "outside_period",
+        () => `its chain time is ${formatTime(chainTime)}, and the period is ${formatPeriod(this.period)}`,
+      );
     }
     const { omission } = facts.entry;
     if (omission !== undefined) {
       const stubs = this.stubs.get(omission);
-      if (stubs === undefined) flag("undeclared_omission", `this stub names ${quote(omission)}, which is no omission of withheld events`);
+      if (stubs === undefined)
+        flag("undeclared_omission", `this stub names ${quote(omission)}, which is no omission of withheld events`);
       else this.stubs.set(omission, stubs + 1);
     }
     for (const reference of facts.references ?? []) {
@@ -71,12 +78,14 @@ export class Declarations {
   /** When every line has been merged. */
   finish(tally: Tally, supporting: Supporting, history: History): void {
     for (const { key, name, where } of supporting.lineages.absent((key) => history.hasEvent(key))) {
-      if (!this.absences.accountFor("event", key)) tally.missing.add("undeclared_omission", `the event ${name} ${UNDECLARED}`, where);
+      if (!this.absences.accountFor("event", key))
+        tally.missing.add("undeclared_omission", `the event ${name} ${UNDECLARED}`, where);
     }
     const [flag, miss] = [tally.findings.at(MANIFEST), tally.missing.at(MANIFEST)];
     const digests = new Set(this.files.values());
     this.absences.recompute(
-      (kind, id, key) => (kind === "artifact" ? digests.has(id) : kind === "event" ? history.hasEvent(key) : supporting.has(kind, key)),
+      (kind, id, key) =>
+        kind === "artifact" ? digests.has(id) : kind === "event" ? history.hasEvent(key) : supporting.has(kind, key),
       flag,
       miss,
     );
@@ -90,9 +99,15 @@ export class Declarations {
       flag("omission_declared", () => `${name}, for the reason ${reason}: ${quote(detail)}`);
       if (subject.type === "sequence_range") {
         const numbers = `${grouped(subject.from)} to ${grouped(subject.to)}`;
-        flag("chain_gap_declared", `${name} declares the numbers ${numbers} of the chain ${quote(subject.chain)} absent`);
+        flag(
+          "chain_gap_declared",
+          `${name} declares the numbers ${numbers} of the chain ${quote(subject.chain)} absent`,
+        );
       } else if (subject.type === "withheld" && this.stubs.get(id) !== subject.count) {
-        flag("omission_mismatch", `${name} counts ${counted(subject.count, "withheld event")}, and is named by ${counted(this.stubs.get(id)!, "stub")}`);
+        flag(
+          "omission_mismatch",
+          `${name} counts ${counted(subject.count, "withheld event")}, and is named by ${counted(this.stubs.get(id)!, "stub")}`,
+        );
       } else if (subject.type === "late" && this.late !== subject.count) {
         const message = `${name} counts ${counted(subject.count, "late entry", "late entries")}, and the bundle has ${grouped(this.late!)}`;
         (this.late! < subject.count ? miss : flag)("omission_mismatch", message);
@@ -106,12 +121,18 @@ export class Declarations {
       flag("redaction_declared", () => `${name}, for the reason ${reason}: ${quote(detail)}`);
       if (subject.type === "fields") {
         const found = this.copies.get(id) ?? 0;
-        if (found !== subject.count) flag("redaction_mismatch", `${name} counts ${counted(subject.count, "copy", "copies")}, and is named by ${grouped(found)}`);
+        if (found !== subject.count)
+          flag(
+            "redaction_mismatch",
+            `${name} counts ${counted(subject.count, "copy", "copies")}, and is named by ${grouped(found)}`,
+          );
         continue;
       }
       const digest = this.files.get(subject.path);
-      if (digest === undefined) flag("redaction_mismatch", `${name} is of ${quote(subject.path)}, which is no file of this bundle`);
-      else if (digest === subject.original_digest) flag("redaction_mismatch", `${name} is of ${quote(subject.path)}, which is still the original`);
+      if (digest === undefined)
+        flag("redaction_mismatch", `${name} is of ${quote(subject.path)}, which is no file of this bundle`);
+      else if (digest === subject.original_digest)
+        flag("redaction_mismatch", `${name} is of ${quote(subject.path)}, which is still the original`);
     }
   }
 }

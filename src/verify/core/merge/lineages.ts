@@ -21,7 +21,9 @@ export class Lineages {
   add({ ids, keys }: NonNullable<RecordFacts["events"]>, { path, line }: Where): number {
     if (this.paths.at(-1) !== path) this.paths.push(path!);
     const list = this.lists.add();
-    [this.ids.length, keys.length, this.paths.length - 1, line!].forEach((value, column) => this.lists.set(list, column, value));
+    [this.ids.length, keys.length, this.paths.length - 1, line!].forEach((value, column) =>
+      this.lists.set(list, column, value),
+    );
     for (const position of [...keys.keys()].sort((a, b) => keys[a]![HIGH] - keys[b]![HIGH] || a - b)) {
       const row = this.ids.add();
       [...keys[position]!, position].forEach((value, column) => this.ids.set(row, column, value));
@@ -36,7 +38,10 @@ export class Lineages {
     const at = (index: number, column: number): number => this.ids.get(start + index, column);
     let position = -1;
     return wanted.every((high) => {
-      const index = firstWhere(length, (i) => at(i, HIGH) > high || (at(i, HIGH) === high && at(i, POSITION) > position));
+      const index = firstWhere(
+        length,
+        (i) => at(i, HIGH) > high || (at(i, HIGH) === high && at(i, POSITION) > position),
+      );
       if (index === length || at(index, HIGH) !== high) return false;
       position = at(index, POSITION);
       return true;
@@ -54,7 +59,11 @@ export class Lineages {
       for (const row of absent.sort((a, b) => ids.get(a, POSITION) - ids.get(b, POSITION))) {
         const named = lists.get(list, START) + rows.length <= NAMED;
         const name = named ? this.names[row]! : `at position ${ids.get(row, POSITION) + 1} of its list`;
-        yield { key: keyAt(row), name, where: { path: this.paths[lists.get(list, PATH)], line: lists.get(list, LINE) } };
+        yield {
+          key: keyAt(row),
+          name,
+          where: { path: this.paths[lists.get(list, PATH)], line: lists.get(list, LINE) },
+        };
       }
     }
   }

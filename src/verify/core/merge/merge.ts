@@ -47,7 +47,8 @@ export class Merge implements Flags {
     this.addWholeFile(result);
     const seen = new Map(result.seen.map((record) => [record.line, record]));
     for (const { line, status: own, facts } of result.lines) {
-      this.where = facts.kind === "event" ? { path: result.path, line, event_id: facts.id } : { path: result.path, line };
+      this.where =
+        facts.kind === "event" ? { path: result.path, line, event_id: facts.id } : { path: result.path, line };
       this.codes = [];
       if (facts.kind === "event") this.addEntry(facts);
       else this.supporting.add(facts, this.where, this.flag);
@@ -88,7 +89,9 @@ export class Merge implements Flags {
     const { witnesses, findings } = this.tally;
     const status = trusted ? "trusted" : "untrusted";
     // Untrusted ledgers are counted as one, since an exporter can make up any number of them.
-    const ledger = witnesses.find((witness) => witness.type === "ledger" && witness.status === status && (!trusted || witness.name === origin));
+    const ledger = witnesses.find(
+      (witness) => witness.type === "ledger" && witness.status === status && (!trusted || witness.name === origin),
+    );
     if (ledger) ledger.anchors!++;
     else witnesses.push({ type: "ledger", name: origin, status, anchors: 1 });
     if (trusted) this.history.chains.anchor(anchor, "ledger", findings.at({ path }));
@@ -97,15 +100,25 @@ export class Merge implements Flags {
   private addEntry(facts: EntryFacts): void {
     const { id, key, entry, revokedAt, approval } = facts;
     const before = key && this.history.addEvent(key);
-    if (before) this.flag("duplicate_id", () => `an event ${before === "here" ? "before it" : "in an earlier bundle"} has the id ${quote(id)} too`);
+    if (before)
+      this.flag(
+        "duplicate_id",
+        () => `an event ${before === "here" ? "before it" : "in an earlier bundle"} has the id ${quote(id)} too`,
+      );
     // A proof shows no chain, but a chain time is never earlier than the entry's own.
     const alone = this.tally.subject === "proof";
     const chainTime = alone ? entry.recordedAt : this.history.chains.add(entry, this);
     if (revokedAt !== undefined && chainTime >= revokedAt) {
-      this.flag("key_revoked", () => `its key was revoked at ${formatTime(revokedAt)}, and its chain time is ${formatTime(chainTime)}`);
+      this.flag(
+        "key_revoked",
+        () => `its key was revoked at ${formatTime(revokedAt)}, and its chain time is ${formatTime(chainTime)}`,
+      );
     }
     if (approval && !alone && this.history.approvals.add(approval)) {
-      this.flag("approval_reused", () => `the approval ${quote(approval.id)} is used in two executions, by calls that are no retry`);
+      this.flag(
+        "approval_reused",
+        () => `the approval ${quote(approval.id)} is used in two executions, by calls that are no retry`,
+      );
     }
     this.declarations?.addEntry(facts, chainTime, this.supporting, this);
   }

@@ -43,10 +43,14 @@ export class Supporting {
     if (row === ABSENT) return false;
     const names = differences(kind, fields, (column) => table.get(row, column));
     const list = kind === "lineage" ? table.get(row, LIST) - 1 : ABSENT;
-    if (list !== ABSENT && !(this.lineages.holds(list, event.key?.slice(0, 1) ?? []) && this.lineages.holds(list, event.lineage!))) {
+    if (
+      list !== ABSENT &&
+      !(this.lineages.holds(list, event.key?.slice(0, 1) ?? []) && this.lineages.holds(list, event.lineage!))
+    ) {
       names.push("event_ids");
     }
-    if (names.length > 0) flag("reference_mismatch", () => `the event and the ${kind} record ${quote(id)} differ in ${names.join(", ")}`);
+    if (names.length > 0)
+      flag("reference_mismatch", () => `the event and the ${kind} record ${quote(id)} differ in ${names.join(", ")}`);
     if (kind === "receipt" && table.get(row, UNATTRIBUTED) === 1) {
       flag("outcome_unattributed", () => `the receipt ${quote(id)} does not show that this call completed`);
     }

@@ -36,7 +36,13 @@ export async function openArchive(container: Container): Promise<Archive> {
         if (path !== SEAL && path !== MANIFEST) yield { ...entry, path };
       }
     }
-    return { sealBytes: found.get(root + SEAL)!, manifestBytes: found.get(root + MANIFEST)!, entries, once: container.once, close };
+    return {
+      sealBytes: found.get(root + SEAL)!,
+      manifestBytes: found.get(root + MANIFEST)!,
+      entries,
+      once: container.once,
+      close,
+    };
   } catch (error) {
     await close();
     throw error;
@@ -56,11 +62,13 @@ async function findHead(pass: AsyncGenerator<Entry, void>, once: boolean): Promi
   const isRoot = (root: string): boolean => found.has(root + SEAL) && found.has(root + MANIFEST);
   let [enclosing, count]: [string | undefined, number] = [undefined, 0];
   // Not `for await`, which would close the pass on leaving.
-  for (let next; !(next = await pass.next()).done; ) {
+  for (let next; !(next = await pass.next()).done;) {
     const { path } = next.value;
     count++;
     if (!isDesktopFile(path)) enclosing ??= path.slice(0, path.indexOf("/") + 1);
-    const root = ["", enclosing].find((root) => root !== undefined && (path === root + SEAL || path === root + MANIFEST));
+    const root = ["", enclosing].find(
+      (root) => root !== undefined && (path === root + SEAL || path === root + MANIFEST),
+    );
     if (root === undefined && once) throw outOfOrder();
     if (root === undefined) continue;
     found.set(path, await readHeadFile(next.value, path.slice(root.length)));

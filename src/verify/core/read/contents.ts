@@ -43,8 +43,10 @@ export class Contents {
       else if (archive.once && index < this.latest) throw outOfOrder();
       else await this.listed((this.latest = index), entry);
     }
-    for (const index of [...this.spooled.keys()].sort((a, b) => a - b)) await this.submit(index, await this.spooled.get(index)!());
-    for (const path of this.awaited.keys()) await this.flag("artifact_missing", "the manifest lists it, and it is not there", path);
+    for (const index of [...this.spooled.keys()].sort((a, b) => a - b))
+      await this.submit(index, await this.spooled.get(index)!());
+    for (const path of this.awaited.keys())
+      await this.flag("artifact_missing", "the manifest lists it, and it is not there", path);
   }
 
   /** Only after all that came before it, so that it does not depend on how far the threads have got. */
@@ -61,7 +63,8 @@ export class Contents {
       this.run.observer.attestation?.(path.slice(ATTESTATIONS.length), attestation.bytes);
       return this.to.attestations.add(attestation);
     }
-    if (isDesktopFile(path)) await this.flag("stray_file", "it is not in the manifest, and desktops leave such files", path);
+    if (isDesktopFile(path))
+      await this.flag("stray_file", "it is not in the manifest, and desktops leave such files", path);
     else await this.flag("undeclared_artifact", "the manifest does not list it", path);
     if ((this.undeclared += size + HEADER) > LIMITS.undeclared) throw tooMuchUndeclared();
   }
@@ -84,7 +87,7 @@ export class Contents {
 
     if (index !== this.turn) return void this.spooled.set(index, await this.run.host.spool(bytes));
     await this.submit(this.turn++, bytes);
-    for (let recall; (recall = this.spooled.get(this.turn)); ) {
+    for (let recall; (recall = this.spooled.get(this.turn));) {
       this.spooled.delete(this.turn);
       await this.submit(this.turn++, await recall());
     }
@@ -120,7 +123,8 @@ export function isAttestation(path: string): boolean {
 
 /** Nothing is read past the sealed size, so a compression bomb ends at once. A file in a folder may also grow. */
 async function* upToSealedSize(artifact: Artifact, { size, chunks }: Entry): Chunks {
-  const larger = (found: number): Stop => new Stop("artifact_digest_mismatch", resized(artifact, found), { path: artifact.path });
+  const larger = (found: number): Stop =>
+    new Stop("artifact_digest_mismatch", resized(artifact, found), { path: artifact.path });
   if (size > artifact.size) throw larger(size);
   let read = 0;
   for await (const chunk of chunks) {

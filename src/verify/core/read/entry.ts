@@ -32,7 +32,10 @@ export class Names {
   admit(name: string): string {
     if (/^([/\\]|[a-z]:[/\\])/i.test(name)) throw badEntry(name, "is an absolute name");
     if (/(^|\/)\.\.(\/|$)/.test(name)) throw badEntry(name, "has a .. in its name");
-    const path = name.normalize("NFC").slice(0, LONGEST_NAME).replace(/^(\.\/)+|\/$/g, "");
+    const path = name
+      .normalize("NFC")
+      .slice(0, LONGEST_NAME)
+      .replace(/^(\.\/)+|\/$/g, "");
     if (this.given.has(path)) throw badEntry(path, "is there twice");
     this.given.add(path);
     return path;

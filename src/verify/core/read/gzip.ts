@@ -18,7 +18,10 @@ export function damagedGzip(): Stop {
 }
 
 export function tooMuchUndeclared(): Stop {
-  return new Stop("limit_exceeded", `it holds more than ${LIMITS.undeclared >> 20} MiB that the manifest does not declare`);
+  return new Stop(
+    "limit_exceeded",
+    `it holds more than ${LIMITS.undeclared >> 20} MiB that the manifest does not declare`,
+  );
 }
 
 export async function* gunzip(host: Pick<Host, "inflate" | "crc32">, chunks: Chunks): Chunks {
@@ -56,7 +59,7 @@ async function skipHeader(reader: ByteReader): Promise<void> {
 }
 
 async function skipText(reader: ByteReader): Promise<void> {
-  for (let chunk; (chunk = await reader.next()); ) {
+  for (let chunk; (chunk = await reader.next());) {
     const end = chunk.indexOf(0);
     if (end !== -1) return reader.unread(chunk.subarray(end + 1));
   }
@@ -64,7 +67,7 @@ async function skipText(reader: ByteReader): Promise<void> {
 }
 
 async function skipZeros(reader: ByteReader): Promise<void> {
-  for (let chunk, size = 0; (chunk = await reader.next()); ) {
+  for (let chunk, size = 0; (chunk = await reader.next());) {
     for (let at = 0; at < chunk.length; at++) {
       if (chunk[at] !== 0) throw new Stop("archive_malformed", "more data follows the end of the gzip stream");
     }

@@ -24,7 +24,7 @@ export class ByteReader {
   /** Undefined if the stream ends first. */
   async take(size: number): Promise<Uint8Array | undefined> {
     const taken = new Uint8Array(size);
-    for (let filled = 0; filled < size; ) {
+    for (let filled = 0; filled < size;) {
       const chunk = await this.next();
       if (!chunk) return undefined;
       taken.set(chunk.subarray(0, size - filled), filled);

@@ -28,9 +28,11 @@ export async function* readTar(chunks: Chunks): AsyncGenerator<Entry, void> {
   /** One wording for all the decoder's errors, since which it meets first depends on how the bytes arrive. */
   async function* values<Value>(reader: ReadableStreamDefaultReader<Value>): AsyncGenerator<Value, void> {
     try {
-      for (let next; !(next = await reader.read()).done; ) yield next.value;
+      for (let next; !(next = await reader.read()).done;) yield next.value;
     } catch {
-      throw failure ? failure.error : new Stop("archive_malformed", "the tar is damaged or cut short, or has data after its end");
+      throw failure
+        ? failure.error
+        : new Stop("archive_malformed", "the tar is damaged or cut short, or has data after its end");
     }
   }
 

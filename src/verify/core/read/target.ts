@@ -9,8 +9,7 @@ import { readTar } from "./tar.js";
 import { Stop } from "../report/findings.js";
 
 export type Target =
-  | { kind: "bundle"; name: string; container: Container }
-  | { kind: "proof" | "records"; name: string; open(): Chunks };
+  { kind: "bundle"; name: string; container: Container } | { kind: "proof" | "records"; name: string; open(): Chunks };
 
 const SNIFFED = 512;
 const PROOF = /^\s*\{\s*"(format|seal|signer|attestations|artifacts)"/;
@@ -19,8 +18,14 @@ export async function identify(host: Host, source: Source): Promise<Target> {
   const { name } = source;
   if ("list" in source) return { kind: "bundle", name, container: { entries: () => readFolder(source), once: false } };
   const raw = await sniff(source);
-  const file: FileSource = isGzip(raw.head) ? { ...source, open: () => gunzip(host, raw.open()) } : { ...source, open: raw.open };
-  const asBundle = (open: () => Chunks): Target => ({ kind: "bundle", name, container: { entries: () => readTar(open()), once: !!source.once } });
+  const file: FileSource = isGzip(raw.head)
+    ? { ...source, open: () => gunzip(host, raw.open()) }
+    : { ...source, open: raw.open };
+  const asBundle = (open: () => Chunks): Target => ({
+    kind: "bundle",
+    name,
+    container: { entries: () => readTar(open()), once: !!source.once },
+  });
   if (/\.(tar|tgz|tar\.gz)$/i.test(name)) return asBundle(() => file.open());
 
   let sniffed;

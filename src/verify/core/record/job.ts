@@ -44,7 +44,11 @@ export interface FileResult {
 }
 
 /** Lines that are no sealed file, packed for one job. Without a `kind` they are bare. */
-export function linesOf(path: string, lines: readonly { line: number; bytes: Uint8Array }[], kind?: ArtifactKind): Lines {
+export function linesOf(
+  path: string,
+  lines: readonly { line: number; bytes: Uint8Array }[],
+  kind?: ArtifactKind,
+): Lines {
   let end = 0;
   const pieces = lines.map(({ line, bytes }): [number, number] => [(end += bytes.length), line]);
   return { path, kind, pieces, bytes: concat(lines.map(({ bytes }) => bytes)) };

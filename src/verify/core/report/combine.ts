@@ -12,7 +12,9 @@ export function combine(whole: Report, bundles: Report[]): Report {
   const codes = (Object.keys(CODES) as Code[]).filter((code) => all.some(({ totals }) => totals[code]));
   const located = [
     ...whole.findings,
-    ...bundles.flatMap(({ findings, bundle }) => findings.map((found): Finding => ({ ...found, ...(bundle && { bundle: bundle.id }) }))),
+    ...bundles.flatMap(({ findings, bundle }) =>
+      findings.map((found): Finding => ({ ...found, ...(bundle && { bundle: bundle.id }) })),
+    ),
   ];
   const findings = codes.flatMap((code) => located.filter((found) => found.code === code).slice(0, LISTED));
   const checks = { ...whole.checks };
@@ -26,12 +28,22 @@ export function combine(whole: Report, bundles: Report[]): Report {
     checks,
     counts,
     contents: sum(all.map((report) => report.contents)),
-    keys: joined(all.flatMap(({ keys }) => keys), ({ purpose, public_key, key_id }) => [purpose, public_key, key_id], addSignatures),
-    chains: joined(all.flatMap(({ chains }) => chains), ({ tenant, chain }) => [tenant, chain], extendChain),
+    keys: joined(
+      all.flatMap(({ keys }) => keys),
+      ({ purpose, public_key, key_id }) => [purpose, public_key, key_id],
+      addSignatures,
+    ),
+    chains: joined(
+      all.flatMap(({ chains }) => chains),
+      ({ tenant, chain }) => [tenant, chain],
+      extendChain,
+    ),
     witnesses: all.flatMap(({ witnesses }) => witnesses),
     omissions: all.flatMap(({ omissions }) => omissions),
     redactions: all.flatMap(({ redactions }) => redactions),
-    totals: Object.fromEntries(codes.map((code) => [code, all.reduce((total, { totals }) => total + (totals[code] ?? 0), 0)])),
+    totals: Object.fromEntries(
+      codes.map((code) => [code, all.reduce((total, { totals }) => total + (totals[code] ?? 0), 0)]),
+    ),
     findings,
     bundles,
   };
@@ -39,7 +51,9 @@ export function combine(whole: Report, bundles: Report[]): Report {
 
 function sum<Counts extends Record<string, number>>(all: Counts[]): Counts {
   const names = Object.keys(all[0]!);
-  return Object.fromEntries(names.map((name) => [name, all.reduce((total, counts) => total + counts[name]!, 0)])) as Counts;
+  return Object.fromEntries(
+    names.map((name) => [name, all.reduce((total, counts) => total + counts[name]!, 0)]),
+  ) as Counts;
 }
 
 function joined<Item>(items: Item[], identity: (item: Item) => string[], join: (a: Item, b: Item) => Item): Item[] {

@@ -7,7 +7,15 @@ import type { EmbeddedKey, Keyring } from "../trust/keyring.js";
 import { fromBase64 } from "../values/base64.js";
 import { CHECKS, CODES, type Check, type Code } from "./codes.js";
 import { Findings, LISTED, Stop } from "./findings.js";
-import type { BundleSummary, ChainSummary, CheckResult, Finding, KeySummary, Report, WitnessSummary } from "./report.js";
+import type {
+  BundleSummary,
+  ChainSummary,
+  CheckResult,
+  Finding,
+  KeySummary,
+  Report,
+  WitnessSummary,
+} from "./report.js";
 import { resultOf, resultsOf, severityOf } from "./severity.js";
 
 export class Tally {
@@ -23,7 +31,16 @@ export class Tally {
   omissions: Omission[] = [];
   redactions: Redaction[] = [];
   readonly counts: Report["counts"] = { events: 0, valid: 0, failed: 0, not_performed: 0, withheld: 0 };
-  readonly contents: Report["contents"] = { lineage: 0, policy: 0, approval: 0, receipt: 0, log: 0, file: 0, quarantine: 0, opening: 0 };
+  readonly contents: Report["contents"] = {
+    lineage: 0,
+    policy: 0,
+    approval: 0,
+    receipt: 0,
+    log: 0,
+    file: 0,
+    quarantine: 0,
+    opening: 0,
+  };
   readonly chains: ChainSummary[] = [];
   readonly witnesses: WitnessSummary[] = [];
   readonly keys = new Map<string, KeySummary>();
@@ -75,7 +92,9 @@ export class Tally {
       const [severity, check] = [severityOf(code, this.subject), CODES[code].check];
       return all.byCode.get(code)!.first.map((found) => ({ code, severity, check, ...found }));
     });
-    const checks = Object.fromEntries(Object.keys(CHECKS).map((check) => [check, this.resultOf(check as Check, findings)]));
+    const checks = Object.fromEntries(
+      Object.keys(CHECKS).map((check) => [check, this.resultOf(check as Check, findings)]),
+    );
     return {
       report: "evseal-report/1",
       verifier: { name: "evseal-verify", version: VERSION },

@@ -26,16 +26,39 @@ export interface Sealed {
 }
 
 /** Checks the seal, and if it holds goes on with `rest`. */
-export async function withSeal(run: Run, container: Container, rest: (sealed: Sealed, tally: Tally) => void | Promise<void>): Promise<Tally> {
+export async function withSeal(
+  run: Run,
+  container: Container,
+  rest: (sealed: Sealed, tally: Tally) => void | Promise<void>,
+): Promise<Tally> {
   const tally = new Tally("bundle", run);
   await tally.attempt(async () => {
     const archive = await openArchive(container);
     try {
       const flag = tally.findings.at({ path: "seal.json" });
       const { seal, manifest } = checkSeal(run.host.crypto, archive.sealBytes, archive.manifestBytes, flag);
-      const { tenant, merkle_root, request, retention, previous, supersedes, export: { id, created_at, period, producer } } = manifest;
-      const optional = Object.entries({ request, retention, previous, supersedes }).filter(([, value]) => value !== undefined);
-      tally.bundle = { ...summaryOf(seal), tenant, export_id: id, created_at, merkle_root, period, producer, ...Object.fromEntries(optional) };
+      const {
+        tenant,
+        merkle_root,
+        request,
+        retention,
+        previous,
+        supersedes,
+        export: { id, created_at, period, producer },
+      } = manifest;
+      const optional = Object.entries({ request, retention, previous, supersedes }).filter(
+        ([, value]) => value !== undefined,
+      );
+      tally.bundle = {
+        ...summaryOf(seal),
+        tenant,
+        export_id: id,
+        created_at,
+        merkle_root,
+        period,
+        producer,
+        ...Object.fromEntries(optional),
+      };
       tally.countSignatures(manifest.signer, "seal", 1);
       tally.ran({ seal: true });
       await rest({ archive, seal, manifest }, tally);
@@ -52,10 +75,21 @@ export async function withSeal(run: Run, container: Container, rest: (sealed: Se
 }
 
 /** The checks after the seal's. `beside` are the attestations that the verifying person supplied for this bundle. */
-export async function checkBundle(run: Run, sealed: Sealed, tally: Tally, history: History, beside: readonly Attestation[]): Promise<void> {
+export async function checkBundle(
+  run: Run,
+  sealed: Sealed,
+  tally: Tally,
+  history: History,
+  beside: readonly Attestation[],
+): Promise<void> {
   const { archive, seal, manifest } = sealed;
   const { tenant, redactions, omissions, signer } = manifest;
-  await run.observer.bundle?.({ id: seal.id, manifest, sealBytes: archive.sealBytes, manifestBytes: archive.manifestBytes });
+  await run.observer.bundle?.({
+    id: seal.id,
+    manifest,
+    sealBytes: archive.sealBytes,
+    manifestBytes: archive.manifestBytes,
+  });
   Object.assign(tally, { omissions, redactions, inDoubt: history.inDoubt });
   history.nextBundle();
   history.chains.tenants.add(tenant);
@@ -68,7 +102,13 @@ export async function checkBundle(run: Run, sealed: Sealed, tally: Tally, histor
     for (const attestation of beside) await attestations.add(attestation);
     const stampedBy = await stampAhead(run, sealed, beside);
     const createdAt = manifest.export.created_at;
-    const window = new Window(run, merge, () => ({ subject: "bundle", tenant, createdAt, redactions, stampedBy: stampedBy ?? attestations.stampedBy }));
+    const window = new Window(run, merge, () => ({
+      subject: "bundle",
+      tenant,
+      createdAt,
+      redactions,
+      stampedBy: stampedBy ?? attestations.stampedBy,
+    }));
     const contents = new Contents(run, manifest, { window, attestations, findings: tally.findings });
     await window.during(() => contents.read(archive));
   });
@@ -78,7 +118,11 @@ export async function checkBundle(run: Run, sealed: Sealed, tally: Tally, histor
 
   declarations.finish(tally, merge.supporting, history);
   merge.openings.noteUnmatched(tally.findings.at({}));
-  if (tally.counts.events === 0) tally.findings.add("no_events", tally.counts.withheld > 0 ? "every event is withheld" : "the bundle holds no events");
+  if (tally.counts.events === 0)
+    tally.findings.add(
+      "no_events",
+      tally.counts.withheld > 0 ? "every event is withheld" : "the bundle holds no events",
+    );
   tally.ran({
     archive: true,
     artifacts: manifest.artifacts.length > 0,
@@ -97,11 +141,15 @@ function checkArtifactList({ host }: Run, { artifacts, merkle_root }: SealedMani
     tree.add(encodeUtf8(canonicalJson(artifact)));
     if (artifact.kind === "file" || artifact.kind === "quarantine") tally.contents[artifact.kind]++;
     if (artifact.kind !== "quarantine") continue;
-    tally.findings.add("records_quarantined", "the exporter could not interpret what this holds", { path: artifact.path });
+    tally.findings.add("records_quarantined", "the exporter could not interpret what this holds", {
+      path: artifact.path,
+    });
     tally.inDoubt = true;
   }
   if (tree.digest() !== merkle_root) {
-    tally.findings.add("merkle_root_mismatch", "the listed artifacts do not have the sealed Merkle root", { path: "manifest.json" });
+    tally.findings.add("merkle_root_mismatch", "the listed artifacts do not have the sealed Merkle root", {
+      path: "manifest.json",
+    });
   }
 }
 
@@ -109,10 +157,15 @@ function checkArtifactList({ host }: Run, { artifacts, merkle_root }: SealedMani
  * Records are judged as they go by, and another tar may have put the timestamp after them. That matters only for a
  * key that was compromised after the sealing, so only then is the archive read ahead.
  */
-async function stampAhead(run: Run, { archive, seal, manifest }: Sealed, beside: readonly Attestation[]): Promise<Instant | undefined> {
+async function stampAhead(
+  run: Run,
+  { archive, seal, manifest }: Sealed,
+  beside: readonly Attestation[],
+): Promise<Instant | undefined> {
   const { keys, timestamp_roots } = run.given.trust;
   const sealedAt = instantOf(manifest.export.created_at);
-  const matters = timestamp_roots && keys.some(({ compromised, revoked_at }) => compromised && instantOf(revoked_at!) > sealedAt);
+  const matters =
+    timestamp_roots && keys.some(({ compromised, revoked_at }) => compromised && instantOf(revoked_at!) > sealedAt);
   if (!matters || archive.once) return undefined;
   const attestations = attestationsOn(seal, run, new Findings());
   for (const attestation of beside) await attestations.add(attestation);

@@ -12,10 +12,14 @@ interface Summarised {
  * Sorts `members` by time, which in a sound series is also the order of `previous`, and gives each one that is
  * superseded with the one that supersedes it.
  */
-export function arrange<Member extends Summarised>(members: Member[]): { current: Member[]; superseded: Map<Member, Member> } {
+export function arrange<Member extends Summarised>(
+  members: Member[],
+): { current: Member[]; superseded: Map<Member, Member> } {
   const start = ({ summary }: Member): bigint => instantOf(summary.period!.from);
   const made = ({ summary }: Member): bigint => instantOf(summary.created_at);
-  members.sort((a, b) => Number(start(a) - start(b)) || Number(made(a) - made(b)) || (a.summary.id < b.summary.id ? -1 : 1));
+  members.sort(
+    (a, b) => Number(start(a) - start(b)) || Number(made(a) - made(b)) || (a.summary.id < b.summary.id ? -1 : 1),
+  );
   const superseded = new Map<Member, Member>();
   for (const member of members) {
     const by = members.findLast(({ summary }) => summary.supersedes?.includes(member.summary.id));
@@ -25,7 +29,11 @@ export function arrange<Member extends Summarised>(members: Member[]): { current
 }
 
 /** Why `next` does not follow `earlier`, if it does not. */
-export function linkFault(earlier: Summarised, next: Summarised, superseded: ReadonlyMap<Summarised, Summarised>): string | undefined {
+export function linkFault(
+  earlier: Summarised,
+  next: Summarised,
+  superseded: ReadonlyMap<Summarised, Summarised>,
+): string | undefined {
   const [a, b] = [earlier.summary, next.summary];
   const [end, start] = [periodOf(a.period!).to, periodOf(b.period!).from];
   const both = `${quote(a.export_id)} and ${quote(b.export_id)}`;
@@ -35,7 +43,8 @@ export function linkFault(earlier: Summarised, next: Summarised, superseded: Rea
   // `previous` may name a bundle that has been replaced since, perhaps more than once.
   const ids = new Set([a.id, ...(a.supersedes ?? [])]);
   for (const id of ids) {
-    for (const { summary } of superseded.keys()) if (summary.id === id) summary.supersedes?.forEach((older) => ids.add(older));
+    for (const { summary } of superseded.keys())
+      if (summary.id === id) summary.supersedes?.forEach((older) => ids.add(older));
   }
   if (b.previous !== undefined && ids.has(b.previous)) return undefined;
   return `${quote(b.export_id)} names ${b.previous === undefined ? "no" : "another"} previous bundle, and should name ${quote(a.export_id)}`;

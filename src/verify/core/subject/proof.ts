@@ -43,16 +43,32 @@ export async function verifyProof(run: Run, chunks: Chunks): Promise<Report> {
     tally.ran({ seal: true });
 
     const attestations = attestationsOn(seal, run, tally.findings);
-    const own = Object.entries(proof.attestations ?? {}).map(([name, text]) => ({ path: `attestations/${name}`, bytes: decoded(text, name) }));
+    const own = Object.entries(proof.attestations ?? {}).map(([name, text]) => ({
+      path: `attestations/${name}`,
+      bytes: decoded(text, name),
+    }));
     for (const attestation of [...own, ...run.given.attestations]) await attestations.add(attestation);
     const witnessed = judgeSealKey(run, tally, proof.signer, attestations);
 
-    const window = new Window(run, new Merge(run, tally, history), () => ({ subject: "proof", tenant, createdAt, stampedBy: attestations.stampedBy }));
+    const window = new Window(run, new Merge(run, tally, history), () => ({
+      subject: "proof",
+      tenant,
+      createdAt,
+      stampedBy: attestations.stampedBy,
+    }));
     await window.during(async () => {
       for (const lines of checkMembership(run.host.crypto, proof, seal, tally)) await window.submit(lines);
     });
     const requirements = checkRequirements(run.given.trust, tally, witnessed);
-    tally.ran({ archive: false, artifacts: true, records: hasRecords(tally), keys: true, witnesses: isWitnessed(tally), requirements, series: false });
+    tally.ran({
+      archive: false,
+      artifacts: true,
+      records: hasRecords(tally),
+      keys: true,
+      witnesses: isWitnessed(tally),
+      requirements,
+      series: false,
+    });
   });
   conclude(run, history, tally);
   return tally.report();
@@ -63,7 +79,8 @@ async function readProof(chunks: Chunks): Promise<Proof> {
   if (!bytes) throw new Stop("limit_exceeded", `a proof file may have at most ${LIMITS.manifest >> 20} MiB`);
   const bom = bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf;
   const parsed = parseJson(bytes.subarray(bom ? 3 : 0), LIMITS.nesting + LINE_DEPTH);
-  if (parsed.fault !== undefined) throw parsed.tooDeep ? new Stop("limit_exceeded", parsed.fault) : invalid(parsed.fault);
+  if (parsed.fault !== undefined)
+    throw parsed.tooDeep ? new Stop("limit_exceeded", parsed.fault) : invalid(parsed.fault);
   const format = valueAt(parsed.value, ["format"]);
   if (typeof format === "string" && format !== PROOF_FORMAT && format.startsWith("evseal-proof/")) {
     throw new Stop("unsupported_format", `the format is ${quote(format)}, and this verifier knows ${PROOF_FORMAT}`);
@@ -81,10 +98,22 @@ function decoded(text: string, name: string): Uint8Array {
 
 /** Follows each path to its root, and gives the lines that were sealed, in manifest order. */
 function checkMembership(crypto: Crypto, { artifacts }: Proof, seal: Seal, tally: Tally): Lines[] {
-  const leadsTo = (root: string, size: number, leaf: Uint8Array, { index, path }: { index: number; path: string[] }): boolean =>
-    isIncluded(crypto, { leafHash: leafHash(crypto, leaf), index: BigInt(index), size: BigInt(size), path: path.map(digestBytes), root: digestBytes(root) });
+  const leadsTo = (
+    root: string,
+    size: number,
+    leaf: Uint8Array,
+    { index, path }: { index: number; path: string[] },
+  ): boolean =>
+    isIncluded(crypto, {
+      leafHash: leafHash(crypto, leaf),
+      index: BigInt(index),
+      size: BigInt(size),
+      path: path.map(digestBytes),
+      root: digestBytes(root),
+    });
   const { merkle_root, tree_size } = seal.statement.predicate;
-  const inOrder = <Item extends { index: number }>(items: readonly Item[]): Item[] => items.toSorted((a, b) => a.index - b.index);
+  const inOrder = <Item extends { index: number }>(items: readonly Item[]): Item[] =>
+    items.toSorted((a, b) => a.index - b.index);
   const proved = new Set<string>();
   // The same thing proved twice is still one thing.
   const isNew = (name: string): boolean => proved.size < proved.add(name).size;
@@ -103,7 +132,10 @@ function checkMembership(crypto: Crypto, { artifacts }: Proof, seal: Seal, tally
       if (!isFile && entry.records && leadsTo(entry.records.root, entry.records.count, bytes, record)) {
         return isNew(`${artifact.index}/${line}`) ? [{ line, bytes }] : [];
       }
-      tally.findings.add("membership_proof_invalid", "its path does not lead to its file's Merkle root", { path, line });
+      tally.findings.add("membership_proof_invalid", "its path does not lead to its file's Merkle root", {
+        path,
+        line,
+      });
       return [];
     });
     return lines.length > 0 ? [linesOf(path, lines, kind)] : [];

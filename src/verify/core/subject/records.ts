@@ -51,7 +51,11 @@ async function submitAll(files: Parameters<typeof verifyRecords>[1], window: Win
       for (const { line, bytes } of pieces) {
         if (!bytes || ++count > LIMITS.records) {
           await flush();
-          throw new Stop("limit_exceeded", bytes ? `there are more than ${grouped(LIMITS.records)} records` : LINE_TOO_LONG, { path, line });
+          throw new Stop(
+            "limit_exceeded",
+            bytes ? `there are more than ${grouped(LIMITS.records)} records` : LINE_TOO_LONG,
+            { path, line },
+          );
         }
         if (batch.push({ line, bytes }) === BATCH_LINES || (size += bytes.length) >= BATCH_BYTES) await flush();
       }

@@ -25,17 +25,25 @@ export interface Member {
   bytes: number;
 }
 
-export async function verifySeries(run: Run, bundles: readonly { name: string; container: Container }[]): Promise<Report> {
+export async function verifySeries(
+  run: Run,
+  bundles: readonly { name: string; container: Container }[],
+): Promise<Report> {
   const { members, unsealed } = await readSeals(run, bundles);
   const { current, superseded } = arrange(members);
   const beside = await shareOut(run, members);
   const whole = new Tally("series", run);
-  const history = new History(run.given.anchors, current.flatMap(({ omissions }) => omissions));
+  const history = new History(
+    run.given.anchors,
+    current.flatMap(({ omissions }) => omissions),
+  );
   const tallies = new Map<Member, Tally>();
   run.progress.total = members.reduce((sum, { bytes }) => sum + bytes, 0);
 
   for (const [member, by] of superseded) {
-    const tally = await again(run, member, (sealed, tally) => checkSuperseded(run, sealed, tally, history, beside.get(member)!));
+    const tally = await again(run, member, (sealed, tally) =>
+      checkSuperseded(run, sealed, tally, history, beside.get(member)!),
+    );
     tally.bundle &&= { ...tally.bundle, superseded_by: by.summary.id };
     tallies.set(member, tally);
   }
@@ -44,7 +52,9 @@ export async function verifySeries(run: Run, bundles: readonly { name: string; c
     // A bundle whose seal could not be read may be the one that belongs here.
     if (fault && unsealed.length > 0) history.chains.forget();
     else if (fault) whole.findings.add("series_broken", fault);
-    const tally = await again(run, member, (sealed, tally) => checkBundle(run, sealed, tally, history, beside.get(member)!));
+    const tally = await again(run, member, (sealed, tally) =>
+      checkBundle(run, sealed, tally, history, beside.get(member)!),
+    );
     if (tally.stopped) history.chains.forget();
     tallies.set(member, tally);
   }
@@ -53,33 +63,65 @@ export async function verifySeries(run: Run, bundles: readonly { name: string; c
   if (tenants.length > 1) whole.findings.add("series_broken", `the bundles are of ${tenants.length} different tenants`);
   const [first, last] = [current[0]?.summary, current.at(-1)?.summary];
   whole.bundle = last && { ...last, period: { from: first!.period!.from, to: last.period!.to } };
-  whole.ran({ archive: false, seal: false, artifacts: false, records: false, keys: false, chains: false, declarations: false, witnesses: false, requirements: false });
+  whole.ran({
+    archive: false,
+    seal: false,
+    artifacts: false,
+    records: false,
+    keys: false,
+    chains: false,
+    declarations: false,
+    witnesses: false,
+    requirements: false,
+  });
   if (unsealed.length === 0) {
     whole.ran({ series: true });
-    conclude(run, history, whole, current.map((member) => tallies.get(member)!));
+    conclude(
+      run,
+      history,
+      whole,
+      current.map((member) => tallies.get(member)!),
+    );
   }
   const reports = members.map((member): Report => ({ ...tallies.get(member)!.report(), source: member.name }));
   return combine(whole.report(), [...reports, ...unsealed]);
 }
 
 /** The order, and every bundle's declared gaps, must be known before the first one is read. */
-async function readSeals(run: Run, bundles: Parameters<typeof verifySeries>[1]): Promise<{ members: Member[]; unsealed: Report[] }> {
+async function readSeals(
+  run: Run,
+  bundles: Parameters<typeof verifySeries>[1],
+): Promise<{ members: Member[]; unsealed: Report[] }> {
   const [members, unsealed]: [Member[], Report[]] = [[], []];
   for (const { name, container } of bundles) {
-    if (container.once) throw wrongCall("a series cannot be read from a pipe", { file: name, hint: "Save the bundle to a file." });
+    if (container.once)
+      throw wrongCall("a series cannot be read from a pipe", { file: name, hint: "Save the bundle to a file." });
     const tally = await withSeal(run, container, ({ seal, manifest }, { bundle }) => {
       const twin = members.find(({ summary }) => summary.id === seal.id);
-      if (twin) throw wrongCall(`this is the same bundle as ${twin.name}`, { file: name, hint: "Give each bundle once." });
-      members.push({ name, container, summary: bundle!, seal, omissions: manifest.omissions, bytes: declaredBytes(manifest) });
+      if (twin)
+        throw wrongCall(`this is the same bundle as ${twin.name}`, { file: name, hint: "Give each bundle once." });
+      members.push({
+        name,
+        container,
+        summary: bundle!,
+        seal,
+        omissions: manifest.omissions,
+        bytes: declaredBytes(manifest),
+      });
     });
     if (tally.stopped) unsealed.push({ ...tally.report(), source: name });
   }
   return { members, unsealed };
 }
 
-function again(run: Run, { name, container, seal }: Member, rest: (sealed: Sealed, tally: Tally) => Promise<void>): Promise<Tally> {
+function again(
+  run: Run,
+  { name, container, seal }: Member,
+  rest: (sealed: Sealed, tally: Tally) => Promise<void>,
+): Promise<Tally> {
   return withSeal(run, container, (sealed, tally) => {
-    if (sealed.seal.id !== seal.id) throw wrongCall("this changed while it was being read", { file: name, hint: "Run the command again." });
+    if (sealed.seal.id !== seal.id)
+      throw wrongCall("this changed while it was being read", { file: name, hint: "Run the command again." });
     return rest(sealed, tally);
   });
 }
@@ -90,7 +132,9 @@ async function shareOut(run: Run, members: readonly Member[]): Promise<Map<Membe
   for (const attestation of run.given.attestations) {
     for (const member of members) {
       const findings = new Findings();
-      await attestationsOn(member.seal, run, findings).add(attestation).catch(() => undefined);
+      await attestationsOn(member.seal, run, findings)
+        .add(attestation)
+        .catch(() => undefined);
       if (findings.has("attestation_invalid") && member !== members.at(-1)) continue;
       shares.get(member)!.push(attestation);
       break;

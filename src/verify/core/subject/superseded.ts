@@ -7,14 +7,35 @@ import type { Run } from "../run.js";
 import type { Attestation } from "../witness/attestations.js";
 import { checkBundle, type Sealed } from "./bundle.js";
 
-export async function checkSuperseded(run: Run, sealed: Sealed, tally: Tally, history: History, beside: readonly Attestation[]): Promise<void> {
+export async function checkSuperseded(
+  run: Run,
+  sealed: Sealed,
+  tally: Tally,
+  history: History,
+  beside: readonly Attestation[],
+): Promise<void> {
   const read = Object.assign(new Tally("bundle", run), { bundle: tally.bundle });
-  const unseen: Run = { ...run, observer: { progress: run.observer.progress?.bind(run.observer) }, openings: new Openings() };
+  const unseen: Run = {
+    ...run,
+    observer: { progress: run.observer.progress?.bind(run.observer) },
+    openings: new Openings(),
+  };
   await checkBundle(unseen, sealed, read, new History([], []), beside);
 
   const { findings, checks } = read.report();
-  for (const { code, check, message, path } of findings) if (check === "keys" && path === "seal.json") tally.findings.add(code, message, { path });
-  tally.ran({ keys: true, archive: false, artifacts: false, records: false, chains: false, declarations: false, witnesses: false, requirements: false, series: false });
+  for (const { code, check, message, path } of findings)
+    if (check === "keys" && path === "seal.json") tally.findings.add(code, message, { path });
+  tally.ran({
+    keys: true,
+    archive: false,
+    artifacts: false,
+    records: false,
+    chains: false,
+    declarations: false,
+    witnesses: false,
+    requirements: false,
+    series: false,
+  });
 
   // Entries that are not the sealed ones would accuse the replacement falsely.
   const holds = tally.findings.byCode.size === 0 && !read.stopped && checks.artifacts !== "failed";

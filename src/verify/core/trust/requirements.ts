@@ -2,7 +2,7 @@
 import type { TrustFile } from "../format.js";
 import { CODES, type Code } from "../report/codes.js";
 import type { Tally } from "../report/tally.js";
-import type { Given } from "../run.js";
+import type { Given } from "../given.js";
 import { formatPeriod, periodOf } from "../values/period.js";
 import { counted, quote } from "../values/text.js";
 
@@ -17,17 +17,28 @@ export interface Witnessed {
 }
 
 const SUBJECTS = { bundle: "a bundle", series: "a series", proof: "a proof file", records: "bare records" };
-const beyond = ({ subject }: Tally): string | undefined => (subject === "proof" || subject === "records" ? `${SUBJECTS[subject]} cannot show that` : undefined);
+const beyond = ({ subject }: Tally): string | undefined =>
+  subject === "proof" || subject === "records" ? `${SUBJECTS[subject]} cannot show that` : undefined;
 const withheld = ({ counts }: Tally): string | false => counts.withheld > 0 && "events are withheld";
-const UNAVAILABLE_CONTROLS = (Object.keys(CODES) as Code[]).filter((code) => CODES[code].check === "controls" && CODES[code].severity === "unavailable");
+const UNAVAILABLE_CONTROLS = (Object.keys(CODES) as Code[]).filter(
+  (code) => CODES[code].check === "controls" && CODES[code].severity === "unavailable",
+);
 
 /** Why each is unmet, if it is. `head_anchor` is judged with the expectations, once for a whole series. */
-const FAULTS: Record<Exclude<Requirement, "head_anchor">, (tally: Tally, witnessed: Witnessed) => string | false | undefined> = {
+const FAULTS: Record<
+  Exclude<Requirement, "head_anchor">,
+  (tally: Tally, witnessed: Witnessed) => string | false | undefined
+> = {
   timestamp: (_, { stamped }) => !stamped && "there is no trusted timestamp",
-  ledger: (tally, { unproved }) => beyond(tally) ?? (unproved && `the last entry of ${unproved.title} has no trusted ledger proof`),
+  ledger: (tally, { unproved }) =>
+    beyond(tally) ?? (unproved && `the last entry of ${unproved.title} has no trusted ledger proof`),
   signed_records: ({ findings }) => findings.has("record_unsigned") && "there are unsigned records",
-  no_omissions: (tally) => beyond(tally) ?? (tally.omissions.length > 0 && `the bundle declares ${counted(tally.omissions.length, "omission")}`),
-  controls: (tally) => withheld(tally) || (UNAVAILABLE_CONTROLS.some((code) => tally.findings.has(code)) && "a control could not be checked"),
+  no_omissions: (tally) =>
+    beyond(tally) ??
+    (tally.omissions.length > 0 && `the bundle declares ${counted(tally.omissions.length, "omission")}`),
+  controls: (tally) =>
+    withheld(tally) ||
+    (UNAVAILABLE_CONTROLS.some((code) => tally.findings.has(code)) && "a control could not be checked"),
   separation_of_duties: (tally) =>
     (tally.findings.has("self_approval") && "a reviewer approved their own request") ||
     withheld(tally) ||
@@ -35,14 +46,21 @@ const FAULTS: Record<Exclude<Requirement, "head_anchor">, (tally: Tally, witness
 };
 
 /** Says whether anything was required. */
-export function checkRequirements({ require = [], seal_threshold = 1 }: TrustFile, tally: Tally, witnessed: Witnessed): boolean {
+export function checkRequirements(
+  { require = [], seal_threshold = 1 }: TrustFile,
+  tally: Tally,
+  witnessed: Witnessed,
+): boolean {
   const required = [...new Set(require)].filter((name) => name !== "head_anchor");
   for (const name of required) {
     const fault = FAULTS[name](tally, witnessed);
     if (fault) tally.findings.add("requirement_unmet", `the trust file requires ${name}, and ${fault}`);
   }
   if (seal_threshold > 1 && witnessed.sealKeys < seal_threshold) {
-    tally.findings.add("requirement_unmet", `the trust file requires ${seal_threshold} seal keys, and ${counted(witnessed.sealKeys, "trusted key")} signed`);
+    tally.findings.add(
+      "requirement_unmet",
+      `the trust file requires ${seal_threshold} seal keys, and ${counted(witnessed.sealKeys, "trusted key")} signed`,
+    );
   }
   return required.length > 0 || seal_threshold > 1;
 }
@@ -59,17 +77,22 @@ export function checkExpectations({ expect, trust }: Given, tally: Tally, covera
   const period = tally.bundle?.period && periodOf(tally.bundle.period);
   if (expect.tenant !== undefined && !(coverage.tenants.size === 1 && coverage.tenants.has(expect.tenant))) {
     const other = [...coverage.tenants].find((tenant) => tenant !== expect.tenant);
-    unmet(`you expect the tenant ${quote(expect.tenant)}, and this is of ${other === undefined ? "none" : quote(other)}`);
+    unmet(
+      `you expect the tenant ${quote(expect.tenant)}, and this is of ${other === undefined ? "none" : quote(other)}`,
+    );
   }
   if (expect.period && (expect.period.from !== period?.from || expect.period.to !== period.to)) {
-    unmet(`you expect the period ${formatPeriod(expect.period)}, and ${period ? `this covers ${formatPeriod(period)}` : none}`);
+    unmet(
+      `you expect the period ${formatPeriod(expect.period)}, and ${period ? `this covers ${formatPeriod(period)}` : none}`,
+    );
   }
   if (expect.id !== undefined && expect.id !== tally.bundle?.id) {
     unmet(`you expect the bundle id ${expect.id}, and ${tally.bundle ? `this has ${tally.bundle.id}` : none}`);
   }
   const headAnchor = trust.require?.includes("head_anchor") ?? false;
   if (headAnchor) {
-    const unexpected = expect.tenant === undefined || !expect.period ? "you did not give the expected tenant and period" : undefined;
+    const unexpected =
+      expect.tenant === undefined || !expect.period ? "you did not give the expected tenant and period" : undefined;
     const fault = beyond(tally) ?? unexpected ?? coverage.headAnchorFault(period!.to);
     if (fault) unmet(`the trust file requires head_anchor, and ${fault}`);
   }

@@ -1,0 +1,4 @@
+import { verifyCommand } from "../src/verify/node/command.js";
+import type { Command } from "./command.js";
+
+export default ((args) => verifyCommand("evseal verify", args)) satisfies Command;

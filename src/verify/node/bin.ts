@@ -1,0 +1,5 @@
+#!/usr/bin/env node
+import { verifyCommand } from "./command.js";
+import { runCommand } from "./terminal.js";
+
+await runCommand("evseal-verify", () => verifyCommand("evseal-verify", process.argv.slice(2)));

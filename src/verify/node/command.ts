@@ -1,0 +1,147 @@
+// The command `evseal-verify`, which is also `evseal verify`.
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { parseArgs } from "node:util";
+import { wrongCall } from "../core/errors.js";
+import { VERSION } from "../core/generated/version.js";
+import type { Observer } from "../core/observer.js";
+import { anchorsToKeep, unfitForAnchors } from "../core/report/anchors.js";
+import { exitStatusOf, type Report } from "../core/report/report.js";
+import { textReport } from "../core/report/text.js";
+import { withProgress } from "./progress.js";
+import { advise, print, printJson } from "./terminal.js";
+import { gather, verifyObserved, type VerifyOptions } from "./verify.js";
+import { writeAtomically } from "./write.js";
+
+const one = (value: string, help: string) => ({ type: "string", value, help }) as const;
+const many = (value: string, help: string) => ({ ...one(value, `${help} (repeatable)`), multiple: true }) as const;
+const flag = (help: string) => ({ type: "boolean", value: "", help }) as const;
+
+const OPTIONS = {
+  trust: one("FILE", "the trust file: the keys and roles that you trust"),
+  anchors: many("FILE", "anchors that you kept apart from the evidence"),
+  openings: many("FILE", "openings of concealed or redacted values"),
+  attestation: many("FILE", "a timestamp or countersignature beside the bundle"),
+  series: flag("verify the bundles as one series, given in any order"),
+  "expect-tenant": one("TENANT", "the tenant that you asked for"),
+  "expect-period": one("PERIOD", "the period that you asked for: 2026, 2026-Q3, 2026-09, a day or FROM..TO"),
+  timezone: one("ZONE", "where that period's days begin, such as Europe/Berlin (default: UTC)"),
+  "expect-id": one("ID", "the bundle id that you were told"),
+  "save-anchors": one("FILE", "add each chain's last entry to this file, to give as --anchors next time"),
+  json: flag("print the report as JSON"),
+  html: one("FILE", "write the report as a page to print"),
+  csv: one("FILE", "write one row an event, for a spreadsheet"),
+  jobs: one("N", "threads (default: the cores)"),
+  version: flag("print the version"),
+  help: { ...flag("print this"), short: "h" },
+} as const;
+
+const help = (name: string): string[] => [
+  `Usage: ${name} TARGET... [options]`,
+  "",
+  "Checks evidence, offline. A target is a bundle (.tar, .tar.gz, its folder, or - for standard input), a proof file,",
+  "or bare signed records (.json, .jsonl).",
+  "",
+  "Options:",
+  ...Object.entries(OPTIONS).map(([option, { value, help }]) => `  ${`--${option} ${value}`.padEnd(24)}${help}`),
+  "",
+  "Exit status: 0 valid; 1 failed; 2 a wrong call; 3 incomplete; 4 valid, and a control failed.",
+  "",
+  "Examples:",
+  `  ${name} 2026-09.tar.gz --trust trust.json --expect-period 2026-09 --html report.html`,
+  `  ${name} --series 2026-*.tar.gz --trust trust.json --save-anchors anchors.jsonl`,
+];
+
+const CONFIG = { options: OPTIONS, allowPositionals: true, tokens: true } as const;
+
+function readArguments(args: string[], hint: string): ReturnType<typeof parseArgs<typeof CONFIG>> {
+  let parsed;
+  try {
+    parsed = parseArgs({ ...CONFIG, args });
+  } catch (error) {
+    throw wrongCall((error as Error).message.split(/\.\s/)[0]!, { hint });
+  }
+  // The last would win in silence, and the first may be the stricter.
+  const given = parsed.tokens.flatMap((token) =>
+    token.kind === "option" && !("multiple" in OPTIONS[token.name]) ? [token.name] : [],
+  );
+  const twice = given.find((name, index) => given.indexOf(name) !== index);
+  if (twice) throw wrongCall(`--${twice} is given more than once`, { hint });
+  return parsed;
+}
+
+export async function verifyCommand(name: string, args: string[]): Promise<number> {
+  const hint = `\`${name} --help\` gives the options and an example.`;
+  const { values, positionals: targets } = readArguments(args, hint);
+  if (values.help || values.version) {
+    print(...(values.help ? help(name) : [VERSION]));
+    return 0;
+  }
+  if (targets.length === 0) throw wrongCall("name a bundle, a proof file or a file of records", { hint });
+
+  const {
+    trust,
+    anchors = [],
+    openings = [],
+    attestation: attestations = [],
+    series,
+    html,
+    csv,
+    "save-anchors": anchorFile,
+  } = values;
+  const inputs = [...targets, trust, ...openings, ...attestations];
+  refuseOverwriting([html, csv], [...inputs, ...anchors, anchorFile]);
+  refuseOverwriting([anchorFile], inputs);
+  const kept =
+    anchorFile === undefined
+      ? []
+      : await gather("anchor", [...(existsSync(anchorFile) ? [anchorFile] : []), ...anchors]);
+  const expect = {
+    tenant: values["expect-tenant"],
+    period: values["expect-period"],
+    timezone: values.timezone,
+    id: values["expect-id"],
+  };
+  const options: VerifyOptions = {
+    trust,
+    anchors,
+    openings,
+    attestations,
+    series,
+    expect,
+    jobs: values.jobs === undefined ? undefined : Number(values.jobs),
+  };
+
+  const report = await withProgress(async (onProgress) => {
+    const run = (observer: Observer): Promise<Report> =>
+      verifyObserved(targets, options, {
+        ...observer,
+        progress: (done, total) => onProgress("verifying", done, total),
+      });
+    return html === undefined && csv === undefined
+      ? run({})
+      : (await import("./workpapers.js")).withWorkpapers({ html, csv }, run);
+  });
+  if (values.json) printJson(report);
+  else print(...textReport(report));
+
+  if (anchorFile !== undefined) {
+    const unfit = unfitForAnchors(report);
+    if (unfit) advise(`No anchors were saved, since ${unfit}.`);
+    else await writeAtomically(anchorFile, anchorsToKeep(report, kept));
+  }
+  return exitStatusOf(report);
+}
+
+function refuseOverwriting(outputs: (string | undefined)[], inputs: (string | undefined)[]): void {
+  const taken = inputs.flatMap((input) => (input === undefined ? [] : [resolve(input)]));
+  for (const file of outputs) {
+    if (file === undefined) continue;
+    if (taken.includes(resolve(file)))
+      throw wrongCall("this file is named twice, and would be overwritten", {
+        file,
+        hint: "Choose another name for the output.",
+      });
+    taken.push(resolve(file));
+  }
+}

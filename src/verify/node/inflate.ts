@@ -1,0 +1,25 @@
+import { createInflateRaw } from "node:zlib";
+import { damagedGzip } from "../core/read/gzip.js";
+import type { ByteReader } from "../core/read/reader.js";
+import type { Chunks } from "../core/values/bytes.js";
+import { errorCode } from "./files.js";
+
+/** One raw DEFLATE stream. zlib stops taking input at its end, which shows where the rest begins. */
+export async function* inflate(reader: ByteReader): Chunks {
+  const inflater = createInflateRaw({ chunkSize: 1024 * 1024 });
+  let [fed, last]: [number, Uint8Array] = [0, new Uint8Array()];
+  const feed = async (): Promise<void> => {
+    for (let chunk; fed === inflater.bytesWritten && (chunk = await reader.next());) {
+      fed += (last = chunk).length;
+      await new Promise((written) => inflater.write(last, written));
+    }
+    inflater.end();
+  };
+  feed().catch((error: Error) => inflater.destroy(error));
+  try {
+    yield* inflater as Chunks;
+  } catch (error) {
+    throw errorCode(error)?.startsWith("Z_") ? damagedGzip() : error;
+  }
+  reader.unread(last.subarray(last.length - (fed - inflater.bytesWritten)));
+}

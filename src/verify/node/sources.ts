@@ -1,0 +1,25 @@
+// A path as something that the core can read: a file, a pipe or a folder.
+import { lstatSync, readdirSync } from "node:fs";
+import { stat } from "node:fs/promises";
+import { join } from "node:path";
+import type { FolderSource, Source } from "../core/host.js";
+import { explain, nameOf, readChunks, STDIN } from "./files.js";
+
+type Listing = Awaited<ReturnType<FolderSource["list"]>>;
+
+export async function sourceAt(path: string): Promise<Source> {
+  const found =
+    path === STDIN ? undefined : await stat(path).catch((error) => Promise.reject(explain(error, path) as Error));
+  if (found?.isDirectory()) return { name: path, list: () => Promise.resolve([...walk(path, "")]) };
+  return { name: nameOf(path), open: () => readChunks(path), once: !found?.isFile() };
+}
+
+/** Links are listed and never followed. */
+function* walk(folder: string, prefix: string): Generator<Listing[number]> {
+  for (const name of readdirSync(folder)) {
+    const [full, path] = [join(folder, name), prefix + name];
+    const found = lstatSync(full);
+    if (found.isDirectory()) yield* walk(full, `${path}/`);
+    else yield { path, size: found.size, regular: found.isFile(), open: () => readChunks(full) };
+  }
+}
