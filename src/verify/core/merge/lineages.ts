@@ -7,7 +7,7 @@ import { firstWhere } from "./ranges.js";
 import { Rows, type Key } from "./table.js";
 
 const [START, LENGTH, PATH, LINE] = [0, 1, 2, 3];
-const [HIGH, LOW, POSITION] = [0, 1, 2];
+const [HIGH, LOW, POSITION] = [0, 1, 2] as const;
 /** So many ids are also kept as text, for messages. The rest are named by their position. */
 const NAMED = 50_000;
 
