@@ -46,7 +46,7 @@ export function labelLine(label: Label): string {
 }
 
 export function readLabel(text: string, file: string): Label | undefined {
-  const [, version, json] = /^\s*(evseal-key\/\S+) (.*)/m.exec(text) ?? [];
+  const [, version, json] = /(evseal-key\/\S+) (.*\}|.*)/.exec(text) ?? [];
   if (json === undefined) return undefined;
   const parsed = parseJson(json);
   const label = parsed.fault === undefined ? (parsed.value as Partial<Label> | null) : undefined;

@@ -15,9 +15,9 @@ export async function openLocalKey(source: string, options: KeyOptions = {}): Pr
       hint: "Records are signed in bulk, in this process. Give a key file, or env:NAME.",
     });
   }
-  const { text, file } = await readKeyText(source);
-  const { key, label } = await parsePrivateKey(text, file, options.passphrase);
-  const publicKey = publicBytes(key, file);
+  const text = await readKeyText(source);
+  const { key, label } = await parsePrivateKey(text, options.passphrase);
+  const publicKey = publicBytes(key, text.file);
   return {
     keyId: keyIdOf(publicKey, options.keyId ?? label?.kid),
     publicKey,

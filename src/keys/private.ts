@@ -1,8 +1,10 @@
-// Reads a private key as PKCS#8 PEM, in OpenSSH's format or as a JWK. No message quotes any part of the text.
+// Reads a private key as PKCS#8, in OpenSSH's format or as a JWK. No message quotes any part of the text.
 import { createPrivateKey, type JsonWebKey, type KeyObject } from "node:crypto";
 import { wrongCall } from "../verify/core/errors.js";
+import { attempt, pemBlocks } from "./decode.js";
 import { MAKE_A_KEY, readLabel, wrongAlgorithm, type Label } from "./material.js";
 import { PASSPHRASE_VARIABLE, readSecret } from "./secret.js";
+import { looksPrivate, type KeyText } from "./source.js";
 
 export interface PrivateKey {
   key: KeyObject;
@@ -11,24 +13,18 @@ export interface PrivateKey {
 
 const PUBLIC = /PUBLIC KEY ?----|BEGIN CERTIFICATE|^(ssh|ecdsa|sk)-\S+ AAAA|"kty"/m;
 
-export function looksPrivate(text: string): boolean {
-  return /PRIVATE KEY-----|"d"\s*:/.test(text);
-}
-
-/** PEM pasted into YAML is often indented, and in a variable its line ends are often spelt `\n`. */
-export function tidyPem(text: string): string {
-  return text.replace(/(?:\\r)?\\n(?![^\n]*"[,}\]])/g, "\n").replace(/^[ \t]+|\r/gm, "");
-}
-
-export async function parsePrivateKey(text: string, file: string, passphrase?: string): Promise<PrivateKey> {
-  if (!looksPrivate(text)) throw notPrivate(text, file);
+export async function parsePrivateKey({ bytes, text, file }: KeyText, passphrase?: string): Promise<PrivateKey> {
+  if (!looksPrivate(text)) return fromDer({ bytes, text, file });
   if (!text.includes("PRIVATE KEY-----")) return fromJwk(text, file);
-  const pem = tidyPem(text);
-  const label = readLabel(pem, file);
+  const [pem, ...others] = pemBlocks(text).filter(looksPrivate);
+  if (pem === undefined) throw damaged(file);
+  if (others.length > 0)
+    throw wrongCall("this holds more than one private key", { file, hint: "Keep each in a file of its own." });
+  const label = readLabel(text, file);
   const decode = pem.includes("BEGIN OPENSSH") ? await openSshDecoder() : decodePem;
   const plain = attempt(() => decode(pem));
-  if (plain instanceof Error && !isLocked(pem, plain)) throw damaged(file);
   if (!(plain instanceof Error)) return { key: plain, label };
+  if (plain.name !== "KeyEncryptedError" && !pem.includes("ENCRYPTED")) throw damaged(file);
   const secret = passphrase ?? (await readSecret(PASSPHRASE_VARIABLE, "passphrase", file));
   const key = attempt(() => decode(pem, secret));
   if (key instanceof Error) {
@@ -44,13 +40,18 @@ const decodePem: Decoder = (key, passphrase) => createPrivateKey({ key, passphra
 async function openSshDecoder(): Promise<Decoder> {
   const { default: sshpk } = await import("sshpk");
   return (pem, passphrase) => {
-    const block = pem.slice(pem.indexOf("-----BEGIN"));
-    return createPrivateKey(sshpk.parsePrivateKey(block, "openssh", { passphrase }).toString("pkcs8"));
+    const key = sshpk.parsePrivateKey(pem, "openssh", { passphrase });
+    if (key.type !== "ed25519") return createPrivateKey(key.toString("pkcs8"));
+    // OpenSSL refuses the PKCS#8 that sshpk writes for Ed25519.
+    const part = (name: string): string => key.parts.find((one) => one.name === name)!.data.toString("base64url");
+    return createPrivateKey({ format: "jwk", key: { kty: "OKP", crv: "Ed25519", d: part("k"), x: part("A") } });
   };
 }
 
-function isLocked(pem: string, error: Error): boolean {
-  return error.name === "KeyEncryptedError" || (pem.includes("ENCRYPTED") && pem.includes("-----END"));
+function fromDer({ bytes, text, file }: KeyText): PrivateKey {
+  const key = attempt(() => createPrivateKey({ key: bytes, format: "der", type: "pkcs8" }));
+  if (key instanceof Error) throw notPrivate(text, file);
+  return { key };
 }
 
 function fromJwk(text: string, file: string): PrivateKey {
@@ -60,15 +61,6 @@ function fromJwk(text: string, file: string): PrivateKey {
   const key = attempt(() => createPrivateKey({ key: jwk, format: "jwk" }));
   if (key instanceof Error) throw damaged(file);
   return { key, label: typeof jwk.kid === "string" ? { kid: jwk.kid } : undefined };
-}
-
-/** The decoders' own messages name OpenSSL's internals, or quote the input. */
-export function attempt<T>(decode: () => T): T | Error {
-  try {
-    return decode();
-  } catch (error) {
-    return error as Error;
-  }
 }
 
 function notPrivate(text: string, file: string): Error {

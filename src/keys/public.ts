@@ -2,10 +2,10 @@
 import { createPublicKey } from "node:crypto";
 import { wrongCall } from "../verify/core/errors.js";
 import { publicBytes, wrongAlgorithm } from "./material.js";
-import { attempt, tidyPem } from "./private.js";
+import { attempt, pemBlocks } from "./decode.js";
 
 /** The key's type and its blob. Options may stand before them, as in `authorized_keys`, and a comment after. */
-export const OPENSSH_LINE = /(?:^|\s)((?:ssh|ecdsa|sk)-\S+)\s+(AAAA\S+)/;
+const OPENSSH_LINE = /(?:^|\s)((?:ssh|ecdsa|sk)-\S+)\s+(AAAA\S+)/;
 
 /** An OpenSSH blob is the type and the key, each after its length, so every Ed25519 one starts alike. */
 const OPENSSH_PREFIX = Buffer.from("\0\0\0\x0bssh-ed25519\0\0\0\x20", "latin1");
@@ -23,9 +23,7 @@ export function parsePublicKey(bytes: Buffer, file: string): Buffer | undefined 
     if (type !== "ssh-ed25519") throw wrongAlgorithm(type!, file);
     return fromOpenSshBlob(Buffer.from(blob, "base64"));
   }
-  const key = attempt(() =>
-    createPublicKey(text.includes("-----BEGIN") ? tidyPem(text) : { key: bytes, format: "der", type: "spki" }),
-  );
+  const key = attempt(() => createPublicKey(pemBlocks(text)[0] ?? { key: bytes, format: "der", type: "spki" }));
   return key instanceof Error ? undefined : publicBytes(key, file);
 }
 

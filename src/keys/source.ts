@@ -1,7 +1,6 @@
 // What a `--key` value names: a file, a variable, or a key that something else holds.
 import { wrongCall } from "../verify/core/errors.js";
 import { readChunks, nameOf } from "../verify/node/files.js";
-import { looksPrivate } from "./private.js";
 
 /** Far above any key, and above a JWK Set of thousands. */
 const MAX_BYTES = 1024 * 1024;
@@ -11,6 +10,10 @@ export interface KeyText {
   text: string;
   /** What messages call it. */
   file: string;
+}
+
+export function looksPrivate(text: string): boolean {
+  return /PRIVATE KEY-----|"d"\s*:/.test(text);
 }
 
 /** A message about a missing file would print the key. The base64 is how every plain Ed25519 PKCS#8 key starts. */

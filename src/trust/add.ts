@@ -1,6 +1,6 @@
 import { X509Certificate } from "node:crypto";
 import { keyIdOf, type Purpose } from "../keys/material.js";
-import { attempt } from "../keys/private.js";
+import { attempt } from "../keys/decode.js";
 import { refuseWeakKey } from "../keys/public.js";
 import { wrongCall } from "../verify/core/errors.js";
 import type { TrustedKey, TrustFile } from "../verify/core/format.js";

@@ -1,6 +1,6 @@
 // A trust file in words, with the fingerprints that two people compare over another channel.
 import { X509Certificate } from "node:crypto";
-import { attempt } from "../keys/private.js";
+import { attempt } from "../keys/decode.js";
 import type { Role, TrustedKey, TrustFile } from "../verify/core/format.js";
 import { fingerprintOf } from "./keys.js";
 

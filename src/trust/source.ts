@@ -2,9 +2,10 @@
 import { X509Certificate } from "node:crypto";
 import { isHeldKey, openHeldKey } from "../keys/held/index.js";
 import { publicBytes } from "../keys/material.js";
-import { attempt, parsePrivateKey, tidyPem } from "../keys/private.js";
+import { attempt, pemBlocks } from "../keys/decode.js";
+import { parsePrivateKey } from "../keys/private.js";
 import { parsePublicKey } from "../keys/public.js";
-import { readKeyText } from "../keys/source.js";
+import { readKeyText, type KeyText } from "../keys/source.js";
 import { wrongCall } from "../verify/core/errors.js";
 import { parseLedgerKey } from "../verify/core/witness/note.js";
 import { hashes } from "../verify/node/crypto.js";
@@ -35,18 +36,21 @@ export async function readOffer(source: string): Promise<Offer> {
   const { bytes, text, file } = await readKeyText(source);
   if (/^\s*[[{]/.test(text)) return { ...empty(file), ...readJwks(text, file) };
   const offer = empty(file);
-  if (text.includes("-----BEGIN")) await takePem(offer, tidyPem(text));
+  if (text.includes("-----BEGIN")) await takePem(offer, { bytes, text, file });
   else if (!takeDer(offer, bytes)) takeLines(offer, text);
   if (offer.keys.length + offer.roots.length + offer.ledgers.length > 0) return offer;
   throw wrongCall("there is no key or certificate in this", { file, hint: TAKES });
 }
 
-async function takePem(offer: Offer, text: string): Promise<void> {
-  const { file } = offer;
-  const blocks = text.split(/(?=-----BEGIN)/).filter((block) => block.startsWith("-----BEGIN"));
+async function takePem(offer: Offer, source: KeyText): Promise<void> {
+  const { text, file } = source;
+  const blocks = pemBlocks(text);
+  if (blocks.length < text.split("-----BEGIN").length - 1) {
+    throw wrongCall("a PEM block is cut short", { file, hint: "Get a whole copy of it." });
+  }
   for (const [index, block] of blocks.entries()) {
     if (block.includes("PRIVATE KEY-----")) {
-      const { key, label } = await parsePrivateKey(block, file);
+      const { key, label } = await parsePrivateKey(source);
       offer.keys.push({ ...jwkOf(publicBytes(key, file)), kid: label?.kid, purposes: label?.purposes });
       offer.warnings.push(`${file} is a private key. Only its public half was taken.`);
       continue;
