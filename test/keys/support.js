@@ -1,7 +1,10 @@
+import { spawn } from "node:child_process";
 import { createPublicKey, verify } from "node:crypto";
+import { once } from "node:events";
 import { writeFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { join } from "node:path";
-import { expect } from "vitest";
+import { afterAll, expect } from "vitest";
 import { run, scratch } from "../support/run.js";
 
 export const MESSAGE = Buffer.from("DSSEv1 4 test 5 hello");
@@ -35,4 +38,29 @@ export async function refusalOf(promise) {
   );
   expect(error?.name, error?.stack).toBe("EvsealError");
   return `${error.message}\n${error.hint ?? ""}`;
+}
+
+const stops = [];
+afterAll(() => Promise.all(stops.map((stop) => stop())));
+
+/** Starts a server that runs until the test file ends, and resolves once it has printed `ready`. */
+export function start(program, args, ready, env) {
+  const child = spawn(program, args, { env: { ...process.env, ...env }, stdio: ["ignore", "pipe", "pipe"] });
+  const closed = once(child, "close");
+  stops.push(() => child.kill("SIGKILL") && closed);
+  let said = "";
+  return new Promise((resolve, reject) => {
+    for (const stream of [child.stdout, child.stderr])
+      stream.on("data", (text) => ready.test((said += text)) && resolve());
+    closed.then(() => reject(new Error(`${program} ended: ${said}`)), reject);
+  });
+}
+
+/** Serves `handler` on loopback until the test file ends. */
+export async function serve(handler) {
+  const server = createServer(handler).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const close = () => once(server.close(), "close");
+  stops.push(() => server.closeAllConnections() ?? server.close());
+  return { url: `http://127.0.0.1:${server.address().port}`, close };
 }

@@ -82,7 +82,7 @@ describe("trust add", () => {
     ["a mistyped ledger key", LEDGER.replace("033d", "033e"), {}, /key:1: this ledger key is mistyped/],
     ["a ledger's private key", `PRIVATE+KEY+${LEDGER}`, {}, /^(?![^]*Ac4z).*this ledger key is private/],
     ["other JSON", '{"keys": null}', {}, /holds no JWK/],
-    ["broken JSON", '{\n"kty": }', {}, /key:2: this is not valid JSON/],
+    ["broken JSON", '{\n"kty" 1}', {}, /key:2: this is not valid JSON/],
     ["other text", "\nhello", {}, /key:2: this is not a key/],
     ["an empty file", "", {}, /no key or certificate/],
   ])("refuses %s, and writes nothing", async (_, content, options, message) => {
