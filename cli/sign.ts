@@ -1,5 +1,12 @@
+import { readInput } from "../src/io/input.js";
+import { signPipe } from "../src/record/pipe.js";
 import { sign, type SignResult } from "../src/record/sign.js";
+import type { WriterOptions } from "../src/record/writer.js";
+import { wrongCall } from "../src/verify/core/errors.js";
+import { pieceValue } from "../src/verify/core/json/read.js";
+import { isObject, type JsonObject } from "../src/verify/core/values/pointer.js";
 import { counted, grouped, quote } from "../src/verify/core/values/text.js";
+import { readWhole, STDIN } from "../src/verify/node/files.js";
 import { withProgress } from "../src/verify/node/progress.js";
 import { advise, print } from "../src/verify/node/terminal.js";
 import { command } from "./command.js";
@@ -15,11 +22,42 @@ function summary({ events, records, skipped, head }: SignResult, out: string): s
   return lines;
 }
 
+async function readDefaults(file: string): Promise<JsonObject> {
+  const bytes = await readWhole(file);
+  const value = pieceValue(
+    { line: 1, bytes: bytes.subarray(bytes.toString("hex", 0, 3) === "efbbbf" ? 3 : 0) },
+    file,
+    2,
+  );
+  if (isObject(value)) return value;
+  throw wrongCall("this is not a JSON object", { file, hint: "Give the fields that all events share." });
+}
+
+/** ASCII only, so that an id can neither act on a terminal nor depend on the reader's encoding. */
+const jsonLine = (value: unknown): string =>
+  JSON.stringify(value).replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+
+async function answerLines(options: WriterOptions, defaultsFile: string | undefined): Promise<number> {
+  const defaults = defaultsFile === undefined ? undefined : await readDefaults(defaultsFile);
+  let status = 0;
+  for await (const answers of signPipe(readInput(STDIN), { ...options, defaults })) {
+    const lines = answers.map((answer) => {
+      if (answer.status !== "refused") return jsonLine(answer);
+      status = 1;
+      advise(`evseal: ${answer.error.message}`, ...(answer.error.hint?.split("\n") ?? []));
+      return jsonLine({ ...answer, error: answer.error.message });
+    });
+    print(...lines);
+  }
+  return status;
+}
+
 export default command({
   usage: "sign <files..>",
   describe: "Validate, number, link and sign events, and append them to a file that holds one chain.",
   examples: [
-    "evseal sign today.jsonl --key record.pem -o workspace/events/agent-1.jsonl --chain agent-1 --anchors anchors.jsonl",
+    "evseal sign today.jsonl --key record.pem -o workspace/events/agent-1.jsonl --chain agent-1",
+    "my-agent | evseal sign - --key record.pem -o workspace/events/agent-1.jsonl --defaults agent.json",
   ],
   options: (parser) =>
     parser
@@ -27,7 +65,7 @@ export default command({
         type: "string",
         array: true,
         demandOption: true,
-        describe: "unsigned events or records: JSONL or JSON, gzipped or not",
+        describe: "unsigned events or records, as JSONL or JSON, gzipped or not; - answers each line of a pipe",
       })
       .options({
         key: required("the record key: a PEM file, or env:NAME"),
@@ -39,11 +77,19 @@ export default command({
         conceal: list("conceal the field at this JSON Pointer; * is any one key or index"),
         "openings-out": text("append the openings of concealed values to this file"),
         recipient: list("encrypt the openings to this age recipient, which makes their file a vault"),
+        defaults: text("with -: a JSON file of the fields that all events share; ids, times and digests are filled in"),
         jobs,
       }),
-  async run({ files, recipient, key, keyId, out, chain, anchors, ledger, conceal, openingsOut, jobs }) {
+  async run({ files, recipient, defaults, key, keyId, out, chain, anchors, ledger, conceal, openingsOut, jobs }) {
     const onWarning = (message: string): void => advise(`warning: ${message}`);
     const options = { key, keyId, out, chain, anchors, ledger, conceal, openingsOut, recipients: recipient, onWarning };
+    if (files.length === 1 && files[0] === STDIN) return answerLines(options, defaults);
+    if (defaults !== undefined) {
+      const hint =
+        "It makes up ids, so a file could not be signed twice without duplicates. Pipe the lines to `sign -`.";
+      throw wrongCall("--defaults goes only with -", { hint });
+    }
     print(...summary(await withProgress((onProgress) => sign(files, { ...options, jobs, onProgress })), out));
+    return 0;
   },
 });

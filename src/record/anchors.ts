@@ -6,7 +6,7 @@ import type { Anchor } from "../verify/core/format.js";
 import { parseJson } from "../verify/core/json/parse.js";
 import { misfit } from "../verify/core/schema.js";
 import { quote } from "../verify/core/values/text.js";
-import { appendLines, makeFolderFor, readAt, withExisting } from "./lines.js";
+import { appendLines, makeFolderFor, readAt, realName, withExisting } from "./lines.js";
 
 /** Only the end of the file is read, so that its length costs nothing. */
 const RECENT_BYTES = 256 * 1024;
@@ -45,7 +45,9 @@ export class AnchorFile {
   async append(head: Anchor): Promise<void> {
     if (this.lastOf(head.tenant, head.chain)?.record_hash === head.record_hash) return;
     await makeFolderFor(this.path);
-    await withLock(this.path, () => appendLines(this.path, [`${canonical(head)}\n`], { firstKeys: ["chain"] }));
+    await withLock(await realName(this.path), () =>
+      appendLines(this.path, [`${canonical(head)}\n`], { firstKeys: ["chain"] }),
+    );
     this.recent = [head];
   }
 

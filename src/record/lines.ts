@@ -1,6 +1,6 @@
 // Files that only grow, by whole lines. A writer that was killed may have left part of one; the next removes it.
 import { readSync } from "node:fs";
-import { mkdir, open, type FileHandle } from "node:fs/promises";
+import { mkdir, open, realpath, type FileHandle } from "node:fs/promises";
 import { dirname } from "node:path";
 import { refusal } from "../verify/core/errors.js";
 import { LIMITS } from "../verify/core/format.js";
@@ -46,6 +46,11 @@ export async function withExisting<T>(
   } finally {
     await handle?.close();
   }
+}
+
+/** What to lock, so that a file and a link to it share one lock. */
+export function realName(path: string): Promise<string> {
+  return realpath(path).catch(() => path);
 }
 
 export async function makeFolderFor(path: string): Promise<void> {

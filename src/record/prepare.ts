@@ -92,6 +92,12 @@ export function prepare(piece: Piece, { file, now, patterns }: Context): Prepare
   return { kind, id: idOf(kind, record), tenant, recordedAt, stamped, concealed, ...templateOf(kind, body) };
 }
 
+/** For a record that a program made. It takes the same path as one from a file, so the same rules hold. */
+export function prepareValue(json: string, context: Context, line = 1): Prepared {
+  const bytes = Buffer.from(json);
+  return prepare({ line, bytes: bytes.length > LIMITS.line ? undefined : bytes }, context);
+}
+
 function nestsDeeper(value: unknown, levels: number): boolean {
   if (typeof value !== "object" || value === null) return false;
   return levels === 0 || Object.values(value).some((inner) => nestsDeeper(inner, levels - 1));

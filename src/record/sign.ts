@@ -1,10 +1,8 @@
 // Signs files of records: all of them, or none.
 import { stat } from "node:fs/promises";
 import { readInput } from "../io/input.js";
-import { refusal } from "../verify/core/errors.js";
 import type { Anchor } from "../verify/core/format.js";
 import { splitJson } from "../verify/core/json/split.js";
-import { quote } from "../verify/core/values/text.js";
 import { explain, nameOf, STDIN } from "../verify/node/files.js";
 import { threadCount } from "../verify/node/pool.js";
 import type { OnProgress } from "../verify/node/progress.js";
@@ -55,7 +53,7 @@ export async function sign(files: readonly string[], options: SignOptions): Prom
       }
       await writer.spoolOpenings();
     }
-    if (result.events + result.records > 0) checkConcealed(writer, options);
+    if (result.events + result.records > 0) writer.checkConcealed(true);
     await writer.commit();
     return { ...result, head: writer.head };
   }
@@ -79,13 +77,4 @@ async function totalSize(files: readonly string[]): Promise<number | undefined> 
     total += size;
   }
   return files.includes(STDIN) ? undefined : total;
-}
-
-/** A misspelt pointer would leave the value in the clear, under a signature, for good. */
-function checkConcealed(writer: ChainWriter, { onWarning }: SignOptions): void {
-  for (const { pointer, inSchema } of writer.unmatchedPointers()) {
-    const problem = `no record has the field to conceal, ${quote(pointer)}`;
-    if (!inSchema) throw refusal(problem, { hint: "Check its spelling. Nothing was signed." });
-    onWarning?.(problem);
-  }
 }

@@ -1,6 +1,5 @@
 // The one writer of a chain. It signs prepared records in order, and commits them so that a crash at any point
 // loses nothing acknowledged: first the openings, then the records, then the anchors that vouch for them.
-import { realpath } from "node:fs/promises";
 import { resolve } from "node:path";
 import { lock } from "../io/lock.js";
 import { openLocalKey } from "../keys/open.js";
@@ -12,7 +11,7 @@ import { quote } from "../verify/core/values/text.js";
 import { AnchorFile } from "./anchors.js";
 import { isSchemaField, parseConcealed, type Pattern } from "./concealment.js";
 import { RecordFile, type Feedback } from "./file.js";
-import { makeFolderFor } from "./lines.js";
+import { makeFolderFor, realName } from "./lines.js";
 import type { Prepared } from "./prepare.js";
 import { Repeats } from "./repeat.js";
 import { nextHead } from "./scan.js";
@@ -120,8 +119,7 @@ export class ChainWriter {
     const store = openingsOut === undefined ? undefined : await OpeningsStore.open(openingsOut, options.recipients);
     const ledger = options.ledger === undefined ? undefined : await openLedger(options.ledger);
     for (const file of [out, openingsOut ?? out]) await makeFolderFor(file);
-    // Two names for one file must share one lock.
-    const unlock = await lock(await realpath(out).catch(() => out));
+    const unlock = await lock(await realName(out));
     try {
       const anchors = options.anchors === undefined ? undefined : await AnchorFile.open(options.anchors);
       const writer = new ChainWriter(options, { sign, patterns, store, anchors, ledger, unlock }, spill);
@@ -141,12 +139,29 @@ export class ChainWriter {
     return this.file.head;
   }
 
-  /** The pointers to conceal that no record so far has had. One that the schema does not name may be misspelt. */
-  unmatchedPointers(): { pointer: string; inSchema: boolean }[] {
-    return [...this.unmatched].map((index) => ({
-      pointer: this.options.conceal![index]!,
-      inSchema: isSchemaField(this.patterns[index]!),
-    }));
+  /**
+   * Tells, once, of each pointer to conceal that no record so far has had. One that the schema does not name may be
+   * misspelt, which would leave a value in the clear for good: where all the input has been seen, that is refused.
+   */
+  checkConcealed(seenAll: boolean): void {
+    for (const index of this.unmatched) {
+      const problem = `no record has had the field to conceal, ${quote(this.options.conceal![index]!)}`;
+      const mayBeMisspelt = !isSchemaField(this.patterns[index]!);
+      if (mayBeMisspelt && seenAll) throw refusal(problem, { hint: "Check its spelling. Nothing was signed." });
+      if (mayBeMisspelt || seenAll) this.options.onWarning?.(problem);
+    }
+    this.unmatched.clear();
+  }
+
+  checkTenant(tenant: string, place: Place): void {
+    const { head } = this;
+    if (!head) this.parts.anchors?.checkHead(tenant, this.chain, undefined, this.options.out);
+    else if (tenant !== head.tenant) {
+      throw refusal(`this event is of the tenant ${quote(tenant)}, and the chain is of ${quote(head.tenant)}`, {
+        ...place,
+        hint: "Sign each tenant's events into a file of its own.",
+      });
+    }
   }
 
   /** What it gives holds only after `commit`. A refusal changes nothing. */
@@ -183,6 +198,7 @@ export class ChainWriter {
   /** After a failure, `reset` comes next. */
   async commit(): Promise<void> {
     const { store, anchors, ledger } = this.parts;
+    if (this.recordLines.size > 0) this.checkConcealed(false);
     await this.spoolOpenings();
     // Under the openings' lock, so that `erase` never sees an opening whose record is still to come.
     if (this.openingLines.size > 0) await store!.append(this.openingLines.chunks(), () => this.file.write());
@@ -223,17 +239,6 @@ export class ChainWriter {
     } catch (error) {
       file.close();
       throw error;
-    }
-  }
-
-  private checkTenant(tenant: string, place: Place): void {
-    const { head } = this;
-    if (!head) this.parts.anchors?.checkHead(tenant, this.chain, undefined, this.options.out);
-    else if (tenant !== head.tenant) {
-      throw refusal(`this event is of the tenant ${quote(tenant)}, and the chain is of ${quote(head.tenant)}`, {
-        ...place,
-        hint: "Sign each tenant's events into a file of its own.",
-      });
     }
   }
 

@@ -3,7 +3,7 @@
 import type { Encrypter } from "age-encryption";
 import { canonical } from "../io/canonical.js";
 import { withLock } from "../io/lock.js";
-import { appendLines, makeFolderFor, readAt, withExisting, type Lines } from "../record/lines.js";
+import { appendLines, makeFolderFor, readAt, realName, withExisting, type Lines } from "../record/lines.js";
 import { wrongCall } from "../verify/core/errors.js";
 import type { Opening } from "../verify/core/format.js";
 import { markerOf } from "../verify/core/values/marker.js";
@@ -68,7 +68,7 @@ export class OpeningsStore {
   /** `then` runs once the lines are on disk, and before anyone else may change the file. */
   async append(lines: Lines, then?: () => Promise<void>): Promise<void> {
     await makeFolderFor(this.path);
-    await withLock(this.path, async () => {
+    await withLock(await realName(this.path), async () => {
       await appendLines(this.path, lines, OPENINGS_FILE);
       await then?.();
     });

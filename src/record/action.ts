@@ -1,0 +1,126 @@
+// Turns what an agent knows about one action into a whole event. What was not observed becomes `null`, not a guess.
+import { randomUUID } from "node:crypto";
+import { canonical } from "../io/canonical.js";
+import { refusal } from "../verify/core/errors.js";
+import type { AuditEvent, ToolCall } from "../verify/core/format.js";
+import { isObject, type JsonObject } from "../verify/core/values/pointer.js";
+import { hashes } from "../verify/node/crypto.js";
+
+/** Every member optional, at any depth. Lists stay whole. */
+type Some<T> = T extends readonly unknown[] ? T : T extends object ? { [K in keyof T]?: Some<T[K]> } : T;
+
+export type CallFields = Some<ToolCall> & {
+  /** Only their digests are recorded. */
+  arguments?: unknown;
+  result?: unknown;
+};
+
+/** The fields of an audit event that the recorder's defaults do not give, and that it cannot fill in. */
+export type Action = { [K in keyof AuditEvent]?: K extends "tool_calls" ? CallFields[] : Some<AuditEvent[K]> } & {
+  /** A W3C `traceparent` header. It takes the place of the active span. */
+  traceparent?: string;
+};
+
+export interface SpanIds {
+  traceId: string;
+  spanId: string;
+  traceFlags: number;
+}
+
+/** RFC 8785 text, or a refusal for what JSON cannot hold: NaN, a bigint, a cycle. */
+export function toJson(value: unknown): string {
+  try {
+    return canonical(value) ?? "null";
+  } catch (error) {
+    throw refusal(`a value is not JSON: ${(error as Error).message}`, { hint: "Give it as a string." });
+  }
+}
+
+/** The digest that the recorder gives arguments and results: of bytes as they are, else of the RFC 8785 form. */
+export function digestOf(value: unknown): string {
+  return `sha256:${hashes.sha256Hex(value instanceof Uint8Array ? value : toJson(value))}`;
+}
+
+const isPlain = (value: unknown): value is JsonObject => isObject(value) && typeof value.toJSON !== "function";
+
+/** Member by member, except that nothing is inherited from an actor or a component with another id. */
+export function merge<T>(base: unknown, over: T): T {
+  if (over === undefined) return base as T;
+  if (!isPlain(base) || !isPlain(over) || (base.id !== undefined && (over.id ?? base.id) !== base.id)) return over;
+  const merged = new Map(Object.entries(base));
+  for (const [key, value] of Object.entries(over)) merged.set(key, merge(merged.get(key), value));
+  return Object.fromEntries(merged) as T;
+}
+
+export const newEventId = (): string => `evt_${randomUUID()}`;
+
+/** Made from the event's id, so that recording one action again gives the same event. */
+export const callIdOf = (eventId: string, index: number): string => `${eventId}_call_${index + 1}`;
+
+const TRACEPARENT = /^(?!ff)[0-9a-f]{2}-(?!0{32})([0-9a-f]{32})-(?!0{16})([0-9a-f]{16})-([0-9a-f]{2})(?:-|$)/;
+const SAMPLED = 1;
+
+/** The header comes from outside and must not keep an action from being recorded, so a bad one is passed over. */
+function parseTraceparent(header: unknown): SpanIds | undefined {
+  const match = typeof header === "string" ? TRACEPARENT.exec(header.trim()) : null;
+  return match ? { traceId: match[1]!, spanId: match[2]!, traceFlags: parseInt(match[3]!, 16) } : undefined;
+}
+
+function completeCall({ arguments: given, result, ...call }: CallFields, callId: string): CallFields {
+  const digest = (value: unknown): string | null => (value === undefined ? null : digestOf(value));
+  return merge({ call_id: callId, arguments_digest: digest(given), result_digest: digest(result) }, call);
+}
+
+function statusOf(calls: CallFields[]): string | undefined {
+  const statuses = new Set(calls.map(({ status }) => status));
+  if (statuses.size <= 1) return calls[0]?.status;
+  return statuses.has("unknown") ? "unknown" : "partial";
+}
+
+/** The result has yet to be validated, and so had the action: nothing here may trip over a field of a wrong type. */
+export function completeEvent(defaults: Action, action: Action, active?: SpanIds): AuditEvent {
+  if (!isObject(action)) throw refusal("an action must be an object", { hint: "Give the fields of an audit event." });
+  const { traceparent, tool_calls: listed = [], ...given } = merge(defaults, action);
+  const eventId = given.event_id ?? newEventId();
+  const areCalls = Array.isArray(listed) && listed.every(isObject);
+  const calls = areCalls ? listed.map((call, index) => completeCall(call, callIdOf(eventId, index))) : [];
+
+  const span = given.correlation?.trace_id === undefined ? (parseTraceparent(traceparent) ?? active) : undefined;
+  // A trace becomes one lineage record, which has one execution.
+  const executionId = given.correlation?.execution_id ?? `exe_${span?.traceId ?? eventId}`;
+  const { policy, approval } = given;
+  const denied = policy?.decision === "block" || approval?.decision === "rejected" || approval?.status === "expired";
+  const notStarted = denied && calls.length === 0;
+
+  const filled: Action = {
+    event_id: eventId,
+    event_type: notStarted ? "agent.action.denied" : "agent.action.completed",
+    occurred_at: calls.at(-1)?.completed_at ?? new Date().toISOString(),
+    correlation: {
+      correlation_id: executionId,
+      execution_id: executionId,
+      trace_id: span?.traceId,
+      span_id: span?.spanId,
+    },
+    actors: { accountable_owner: null },
+    components: { agent: { id: given.actors?.agent?.id } },
+    requested_action: { data_boundary_ref: null, environment: given.scope?.environment },
+    policy: {
+      decision_id: null,
+      policy_id: null,
+      policy_version: null,
+      policy_digest: null,
+      inputs_digest: null,
+      matched_rule_ids: [],
+      reason_codes: [],
+      evaluated_at: null,
+    },
+    tool_calls: areCalls ? calls : listed,
+    execution: { status: notStarted ? "not_started" : statusOf(calls), business_outcome: null },
+    // A trace that is not sampled is never exported, so it has no lineage record to name.
+    lineage: { lineage_record_id: span && span.traceFlags & SAMPLED ? span.traceId : null, event_ids: [eventId] },
+    evidence: { manifest_ref: "unassigned", artifacts: [] },
+    privacy: { redaction_status: given.privacy?.redactions?.length ? "redacted" : "none", redactions: [] },
+  };
+  return merge(filled, given) as AuditEvent;
+}

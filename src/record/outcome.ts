@@ -1,0 +1,23 @@
+// How a tool call ended. After a time-out or a lost connection the tool may well have acted, so that is no failure.
+import { isObject } from "../verify/core/values/pointer.js";
+
+const NO_ANSWER = new Set<unknown>([
+  ...["AbortError", "TimeoutError"],
+  ...["ETIMEDOUT", "ECONNRESET", "ECONNABORTED", "EPIPE"],
+  ...["UND_ERR_SOCKET", "UND_ERR_HEADERS_TIMEOUT", "UND_ERR_BODY_TIMEOUT"],
+  // The Model Context Protocol's closed connection and time-out.
+  ...[-32000, -32001],
+]);
+
+/** How far down `cause` to look. It may be a cycle. */
+const CAUSES = 4;
+
+export function statusOfError(error: unknown, depth = CAUSES): "failed" | "unknown" {
+  if (!isObject(error) || depth === 0) return "failed";
+  return NO_ANSWER.has(error.name) || NO_ANSWER.has(error.code) ? "unknown" : statusOfError(error.cause, depth - 1);
+}
+
+/** A Model Context Protocol tool reports its own failure in a result. */
+export function statusOfResult(result: unknown): "succeeded" | "failed" {
+  return isObject(result) && result.isError === true ? "failed" : "succeeded";
+}

@@ -1,0 +1,50 @@
+// Group commit: whatever arrives while one sync is under way shares the next.
+import { setImmediate as nextTurn } from "node:timers/promises";
+import type { Prepared } from "./prepare.js";
+import type { Acknowledgement, ChainWriter } from "./writer.js";
+
+interface Waiting {
+  record: Prepared;
+  resolve: (acknowledgement: Acknowledgement) => void;
+  reject: (error: unknown) => void;
+}
+
+/** Bounds how long one batch holds the event loop, and the memory that it waits in. */
+const BATCH = 512;
+
+export class CommitQueue {
+  private readonly waiting: Waiting[] = [];
+  private draining = false;
+  private mustReset = false;
+
+  constructor(private readonly writer: ChainWriter) {}
+
+  /** Records are numbered in the order of the calls. */
+  submit(record: Prepared): Promise<Acknowledgement> {
+    return new Promise((resolve, reject) => {
+      this.waiting.push({ record, resolve, reject });
+      if (!this.draining) void this.drain();
+    });
+  }
+
+  private async drain(): Promise<void> {
+    this.draining = true;
+    while (this.waiting.length > 0) {
+      await nextTurn();
+      const batch = this.waiting.splice(0, BATCH);
+      await this.commit(batch).catch((error: unknown) => batch.forEach(({ reject }) => reject(error)));
+    }
+    this.draining = false;
+  }
+
+  private async commit(batch: Waiting[]): Promise<void> {
+    // A failed write may have left any number of its lines, so the file alone says where the chain stands.
+    if (this.mustReset) await this.writer.reset();
+    this.mustReset = true;
+    const added: (Acknowledgement | void)[] = [];
+    for (const { record, reject } of batch) added.push(await this.writer.add(record, {}).catch(reject));
+    await this.writer.commit();
+    this.mustReset = false;
+    added.forEach((acknowledgement, index) => acknowledgement && batch[index]!.resolve(acknowledgement));
+  }
+}

@@ -1,0 +1,133 @@
+// Opens values from a vault, after signing a record of who asked, who approved and why.
+import { randomUUID } from "node:crypto";
+import { existsSync } from "node:fs";
+import { basename, join } from "node:path";
+import { Decrypter } from "age-encryption";
+import { canonical } from "../io/canonical.js";
+import { prepareValue } from "../record/prepare.js";
+import { ChainWriter, type WriterOptions } from "../record/writer.js";
+import { refusal, wrongCall } from "../verify/core/errors.js";
+import { FOLDERS, type Opening } from "../verify/core/format.js";
+import { parseJson } from "../verify/core/json/parse.js";
+import { misfit } from "../verify/core/schema.js";
+import { markerOf } from "../verify/core/values/marker.js";
+import { hashes } from "../verify/node/crypto.js";
+import { readWhole } from "../verify/node/files.js";
+import { readStored, type Stored } from "./read.js";
+import { Choice, concealedRecords, isFolder, type Hidden } from "./select.js";
+import { OpeningsStore } from "./store.js";
+
+export interface UnsealOptions extends Pick<WriterOptions, "key" | "keyId" | "onWarning"> {
+  /** Where the records are: a workspace, an unpacked bundle or a file of records. */
+  workspace: string;
+  /** As `KIND:ID`. */
+  records: readonly string[];
+  /** Only these fields; by default all that are concealed. */
+  pointers?: readonly string[];
+  /** The path of an age identity file. */
+  identity: string;
+  requestedBy: string;
+  approvedBy: string;
+  reason: string;
+  /** The file for the record of this access; by default the workspace's `logs/vault-access.jsonl`. */
+  log?: string;
+  /** A file to append the openings to, unencrypted. */
+  out?: string;
+}
+
+export interface UnsealResult {
+  /** The signed record of this access. */
+  access: { id: string; file: string };
+  opened: { record: string; opening: Opening }[];
+  /** Chosen values that the vault has no opening for: erased, or kept elsewhere. */
+  absent: { record: string; pointer: string }[];
+}
+
+async function readIdentities(file: string): Promise<Decrypter> {
+  const identities = (await readWhole(file)).toString().match(/^\s*AGE-SECRET-KEY-[\w-]+/gm) ?? [];
+  const decrypter = new Decrypter();
+  try {
+    for (const identity of identities) decrypter.addIdentity(identity.trim());
+    if (identities.length > 0) return decrypter;
+  } catch {
+    // The library's message may quote the secret.
+  }
+  throw wrongCall("this is not an age identity", { file, hint: "Give the file that `age-keygen -o` wrote." });
+}
+
+async function decrypt(decrypter: Decrypter, { line, marker, encrypted }: Stored, file: string): Promise<Opening> {
+  if (!encrypted) throw wrongCall("this is not a vault", { file, line, hint: "Plain openings need no unsealing." });
+  const plain = await decrypter.decrypt(Buffer.from(encrypted.age, "base64")).catch((error: Error) => {
+    const hint = "Give the identity of one of the vault's recipients. If it is, the line is damaged.";
+    throw refusal(`this opening cannot be decrypted: ${error.message}`, { file, line, hint });
+  });
+  const parsed = parseJson(plain);
+  const opening = parsed.fault === undefined && !misfit("opening", parsed.value) && (parsed.value as Opening);
+  if (opening && markerOf(hashes, opening) === marker) return opening;
+  throw refusal("this opening is not the one for its marker", { file, line, hint: "Restore the vault from a copy." });
+}
+
+async function logOf({ log, workspace }: UnsealOptions): Promise<string> {
+  if (log !== undefined) return log;
+  if ((await isFolder(workspace)) && !existsSync(join(workspace, "manifest.json"))) {
+    return join(workspace, FOLDERS.log, "vault-access.jsonl");
+  }
+  throw wrongCall("this is not a workspace, so the record of the access needs another place", {
+    file: workspace,
+    hint: "Give --log WORKSPACE/logs/vault-access.jsonl, which the next bundle seals.",
+  });
+}
+
+/** Gives no opening until the record of the access is on disk. */
+export async function unseal(vault: string, options: UnsealOptions): Promise<UnsealResult> {
+  const { workspace, requestedBy, approvedBy, reason, key, keyId, onWarning } = options;
+  if (![requestedBy, approvedBy, reason].every((text) => text?.trim())) {
+    throw wrongCall("who is asking, who approved it and why must all be given");
+  }
+  const choice = new Choice(options.records, options.pointers);
+  const decrypter = await readIdentities(options.identity);
+  const log = await logOf(options);
+  const store = options.out === undefined ? undefined : await OpeningsStore.open(options.out);
+
+  const chosen: Hidden[] = [];
+  for await (const { name, hidden } of concealedRecords(workspace)) {
+    if (choice.has(name)) chosen.push(...choice.fieldsOf(hidden));
+  }
+  choice.requireAll(workspace, chosen);
+  const wanted = new Map(chosen.map((hidden) => [hidden.marker, hidden]));
+  const opened: UnsealResult["opened"] = [];
+  for await (const stored of readStored(vault)) {
+    const hidden = wanted.get(stored.marker);
+    if (hidden) opened.push({ record: hidden.record, opening: await decrypt(decrypter, stored, vault) });
+    wanted.delete(stored.marker);
+  }
+  if (opened.length === 0) {
+    throw refusal("this has no opening for those values", {
+      file: vault,
+      hint: "They were erased, or are in another.",
+    });
+  }
+
+  const id = `access_${randomUUID()}`;
+  const body = {
+    format: "evseal-access/1",
+    vault: basename(vault),
+    requested_by: requestedBy,
+    approved_by: approvedBy,
+    reason,
+    opened: opened.map(({ record, opening }) => ({ record, pointer: opening.pointer })),
+  };
+  const now = Date.now();
+  const record = { log_record: { id, source: "evseal unseal", occurred_at: new Date(now).toISOString(), body } };
+  const writer = await ChainWriter.open({ key, keyId, out: log, onWarning });
+  try {
+    await writer.add(prepareValue(canonical(record), { now, patterns: [] }), {});
+    await writer.commit();
+  } finally {
+    await writer.close();
+  }
+
+  await store?.append(store.encode(opened.map(({ opening }) => opening)));
+  const absent = [...wanted.values()].map(({ record, pointer }) => ({ record, pointer }));
+  return { access: { id, file: log }, opened, absent };
+}
