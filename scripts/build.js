@@ -17,3 +17,4 @@ await import("./generate.js");
 const tsc = spawnSync(process.execPath, ["node_modules/typescript/bin/tsc"], { stdio: ["ignore", 2, 2] });
 if (tsc.status !== 0) process.exit(1);
 chmodSync("dist/cli/main.js", 0o755);
+await import("./verifier.js");

@@ -3,5 +3,5 @@ export { digestOf, type Action } from "./record/action.js";
 export { openRecorder, type Recorder, type RecorderOptions, type Tool } from "./record/recorder.js";
 export { sign, type SignOptions, type SignResult } from "./record/sign.js";
 export type { Acknowledgement } from "./record/writer.js";
-export { EvsealError } from "./verify/core/errors.js";
-export type { Actor, Anchor, Approval, AuditEvent, SignedEvent, ToolCall } from "./verify/core/format.js";
+export type { Actor, Approval, AuditEvent, SignedEvent, ToolCall } from "./verify/core/format.js";
+export * from "./verify/index.js";
