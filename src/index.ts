@@ -1,4 +1,7 @@
 // The public API. Whatever is exported here is kept for good.
+export { build, dryRun, type BuildResult, type DryRunResult, type SealOptions } from "./bundle/build.js";
+export { init } from "./bundle/init.js";
+export type { BuildOptions } from "./bundle/options.js";
 export { digestOf, type Action } from "./record/action.js";
 export { openRecorder, type Recorder, type RecorderOptions, type Tool } from "./record/recorder.js";
 export { sign, type SignOptions, type SignResult } from "./record/sign.js";

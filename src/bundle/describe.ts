@@ -1,0 +1,72 @@
+// A build's result in words.
+import type { Omission, Redaction } from "../verify/core/format.js";
+import { counted, grouped, quote } from "../verify/core/values/text.js";
+import type { BuildResult, DryRunResult } from "./build.js";
+import type { Counts, Summary } from "./plan/plan.js";
+
+const row = (name: string, value: string): string => `  ${name.padEnd(12)}${value}`;
+
+function countsOf({ events, records, files }: Counts): string {
+  return `${counted(events, "event")}, ${counted(records, "supporting record")} and ${counted(files, "file")}`;
+}
+
+function subjectOf({ subject }: Omission | Redaction): string {
+  switch (subject.type) {
+    case "withheld":
+      return `${counted(subject.count, "event")} withheld`;
+    case "sequence_range":
+      return `numbers ${grouped(subject.from)} to ${grouped(subject.to)} of the chain ${quote(subject.chain)} absent`;
+    case "late":
+      return counted(subject.count, "late event");
+    case "references":
+      return `${counted(subject.count, `${subject.kind} reference`)} absent`;
+    case "statement":
+      return "a statement";
+    case "fields":
+      return `fields of ${counted(subject.count, `${subject.kind} record`)} redacted`;
+    case "file":
+      return `${subject.path} redacted`;
+  }
+}
+
+function details(summary: Summary): string[] {
+  const { tenant, period, previous, supersedes = [], sealed, outside, omissions, redactions } = summary;
+  return [
+    row("Tenant", tenant),
+    row("Period", `${period.from} to ${period.to}`),
+    ...(previous ? [row("Follows", previous)] : []),
+    ...supersedes.map((id) => row("Supersedes", id)),
+    ...(sealed.openings > 0 ? [row("Openings", `${grouped(sealed.openings)} given to this audience`)] : []),
+    ...(outside.events + outside.records + outside.files > 0
+      ? [row("Left out", `${countsOf(outside)} of other periods`)]
+      : []),
+    ...[...omissions, ...redactions].map((one) =>
+      row("Declared", `${one.id}, ${one.reason}: ${subjectOf(one)}. ${one.detail}`),
+    ),
+  ];
+}
+
+export function describeBuild(result: BuildResult): string[] {
+  const { out, id, sealed, timestamp, report } = result;
+  const causes = new Set(
+    report.findings
+      .filter(({ check, severity }) => check !== "controls" && severity !== "note")
+      .map(({ code }) => code),
+  );
+  const controls = report.controls === "failed" ? "; a control failed" : "";
+  return [
+    `Sealed ${countsOf(sealed)} in ${out}.`,
+    row("Bundle id", id),
+    ...details(result),
+    ...(timestamp ? [row("Timestamp", `${timestamp.time}, by ${timestamp.authority}`)] : []),
+    row("Own check", `${report.verdict}${causes.size > 0 ? ` (${[...causes].join(", ")})` : ""}${controls}`),
+  ];
+}
+
+export function describeDryRun(result: DryRunResult): string[] {
+  const matches = result.rules.map(({ rule, action, kind, in_workspace, in_bundle }) => {
+    const things = counted(in_workspace, kind === "event" || kind === "file" ? kind : `${kind} record`);
+    return row("Rule", `${rule} (${action}) matches ${things} in the workspace, ${grouped(in_bundle)} in this bundle`);
+  });
+  return [`Would seal ${countsOf(result.sealed)}. Nothing was written.`, ...details(result), ...matches];
+}

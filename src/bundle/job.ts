@@ -1,0 +1,54 @@
+import { join } from "node:path";
+import { explain } from "../verify/node/files.js";
+import { threadCount } from "../verify/node/pool.js";
+import { withTemporary } from "../verify/node/write.js";
+import { Notices } from "./notices.js";
+import type { BuildOptions } from "./options.js";
+import { Catalog } from "./read/catalog.js";
+import { RecordReader } from "./read/sources.js";
+import { Spool } from "./read/spool.js";
+import { hasSettings, listWorkspace, type Workspace } from "./read/workspace.js";
+import { Tally } from "./settings/rules.js";
+import { loadSettings, SETTINGS_FILE, type Settings } from "./settings/settings.js";
+import { Threads } from "./threads.js";
+
+/** What every step of one build works with. */
+export interface Job {
+  options: BuildOptions;
+  settings: Settings;
+  workspace: Workspace;
+  reader: RecordReader;
+  catalog: Catalog;
+  tally: Tally;
+  threads: Threads;
+  notices: Notices;
+}
+
+/** The spool lies beside the path `near`. */
+export async function withJob<T>(
+  root: string,
+  options: BuildOptions,
+  { near, dryRun }: { near: string; dryRun: boolean },
+  use: (job: Job) => Promise<T>,
+): Promise<T> {
+  let [spool, threads]: [Spool?, Threads?] = [];
+  try {
+    const count = threadCount(options.jobs);
+    const notices = new Notices(options, dryRun);
+    const exists = options.config !== undefined || hasSettings(root);
+    const settings = await loadSettings(options.config ?? join(root, SETTINGS_FILE), exists, options);
+    const workspace = listWorkspace(root, notices);
+    // It loses its name at once: it holds what was redacted, and must not outlive even a killed build.
+    spool = await withTemporary(near, (path) => Promise.resolve(new Spool(path)));
+    // Records shrink some eightfold in gzip.
+    const size = workspace.records.reduce((sum, { name, size }) => sum + size * (/\.gz$/i.test(name) ? 8 : 1), 0);
+    threads = new Threads({ rules: settings.rules, spool: spool.fd }, count, size);
+    const [reader, catalog, tally] = [new RecordReader(), new Catalog(spool), new Tally()];
+    return await use({ options, settings, workspace, reader, catalog, tally, threads, notices });
+  } catch (error) {
+    throw explain(error, (error as NodeJS.ErrnoException).path ?? near);
+  } finally {
+    await threads?.close();
+    spool?.close();
+  }
+}

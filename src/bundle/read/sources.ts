@@ -1,0 +1,75 @@
+// Reads a workspace's files, and notices one that changes meanwhile.
+import { readFileSync, statSync } from "node:fs";
+import { setImmediate } from "node:timers/promises";
+import { crc32 } from "node:zlib";
+import { readInput } from "../../io/input.js";
+import { refusal, type EvsealError } from "../../verify/core/errors.js";
+import type { Chunks } from "../../verify/core/values/bytes.js";
+import { readChunks } from "../../verify/node/files.js";
+import type { Notices } from "../notices.js";
+import { versionOf, type Source } from "./workspace.js";
+
+const SMALL = 256 * 1024;
+
+let breathed = 0;
+
+/** Long runs of synchronous work call this, so that Ctrl-C is heard. */
+export async function breathe(): Promise<void> {
+  if (performance.now() - breathed < 50) return;
+  await setImmediate();
+  breathed = performance.now();
+}
+
+export function changedError({ path }: Pick<Source, "path">): EvsealError {
+  const hint = "Nothing was written. Build again when it is at rest.";
+  return refusal("this file changed while the bundle was being built", { file: path, hint });
+}
+
+export function hasChanged({ path, version }: Source): boolean {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  return !stats || versionOf(stats) !== version;
+}
+
+/** Exactly the bytes that a file had when it was listed. A stream costs several times what a small file does. */
+export async function* fileChunks(source: Source): Chunks {
+  await breathe();
+  let size = 0;
+  for await (const chunk of source.size <= SMALL ? [readFileSync(source.path)] : readChunks(source.path)) {
+    size += chunk.length;
+    if (size > source.size) break;
+    yield chunk;
+  }
+  if (size !== source.size) throw changedError(source);
+}
+
+/** Reads files of records. A producer may go on appending to one; any other change stops the build. */
+export class RecordReader {
+  private readonly read = new Map<Source, { size: number; checksum: number }>();
+
+  async *chunks(source: Source, onRead: (bytes: number) => void): Chunks {
+    const seen = { size: 0, checksum: 0 };
+    this.read.set(source, seen);
+    for await (const chunk of readInput(source.path, onRead)) {
+      seen.size += chunk.length;
+      seen.checksum = crc32(chunk, seen.checksum);
+      yield chunk;
+    }
+  }
+
+  async checkUnchanged(notices: Notices): Promise<void> {
+    for (const [source, seen] of this.read) {
+      if (!hasChanged(source)) continue;
+      let [left, checksum] = [seen.size, 0];
+      const now = statSync(source.path, { throwIfNoEntry: false });
+      if (!now || now.size <= source.size) throw changedError(source);
+      for await (const chunk of readInput(source.path)) {
+        checksum = crc32(chunk.subarray(0, left), checksum);
+        if ((left -= chunk.length) <= 0) break;
+      }
+      if (left > 0 || checksum !== seen.checksum) throw changedError(source);
+      notices.warn("this file changed: it grew during the build, and its newest records wait for the next", {
+        file: source.path,
+      });
+    }
+  }
+}

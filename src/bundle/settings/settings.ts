@@ -1,0 +1,95 @@
+// Reads evseal.yaml, and lets the caller's options override it.
+import { wrongCall } from "../../verify/core/errors.js";
+import { LIMITS, type Manifest } from "../../verify/core/format.js";
+import { parsePeriod, type Period } from "../../verify/core/values/period.js";
+import { quote } from "../../verify/core/values/text.js";
+import { readWhole } from "../../verify/node/files.js";
+import type { BuildOptions } from "../options.js";
+import { readDeclarations, type Declarations } from "./declarations.js";
+import { parseSettings, readTime, type Setting } from "./setting.js";
+
+export const SETTINGS_FILE = "evseal.yaml";
+/** The annotations under this prefix are the builder's own. */
+export const RESERVED = "evseal-";
+
+export interface Settings extends Declarations {
+  file: string;
+  tenant?: string;
+  exportId?: string;
+  createdAt?: string;
+  period?: Period;
+  /** The period as it was typed, where that was a year, quarter, month or day: `2026_09`. */
+  periodName?: string;
+  /** What goes into the manifest as it is. */
+  given: Pick<Manifest, "request" | "retention" | "previous" | "supersedes" | "annotations">;
+}
+
+/** With `exists` false, every setting has its default. */
+export async function loadSettings(file: string, exists: boolean, options: BuildOptions): Promise<Settings> {
+  const top = parseSettings(exists ? await readWhole(file) : new Uint8Array(), file).fields(
+    ...(["tenant", "export", "request", "retention", "previous", "supersedes", "annotations"] as const),
+    ...(["withhold", "omissions", "redact", "openings"] as const),
+  );
+  const exported = top.export?.fields("id", "period", "timezone", "created_at") ?? {};
+  const request = top.request?.fields("id", "requested_by", "purpose") ?? {};
+  const retention = top.retention?.fields("class", "retain_until", "legal_hold") ?? {};
+
+  const timezone = options.timezone === undefined ? exported.timezone?.placing(zone) : zone(options.timezone);
+  const readPeriod = (setting: Setting): Period => {
+    if (!setting.isMap) return setting.placing((text) => parsePeriod(text, timezone));
+    const ends = setting.fields("from", "to");
+    const [from, to] = [setting.need(ends, "from"), setting.need(ends, "to")];
+    const end = (one: Setting): string => (/^\d{4}-\d\d$/.test(one.text()) ? one.text() : one.time(timezone));
+    return to.placing(() => parsePeriod(`${end(from)}..${end(to)}`, timezone));
+  };
+  const period = exported.period && readPeriod(exported.period);
+  const typed = options.period ?? (exported.period?.isMap ? undefined : exported.period?.text());
+  const time = (option: string | undefined, setting: Setting | undefined): string | undefined =>
+    option === undefined ? setting?.time(timezone) : readTime(option, timezone);
+
+  return {
+    file,
+    tenant: options.tenant === undefined ? top.tenant?.placing(label) : label(options.tenant),
+    exportId: options.exportId === undefined ? exported.id?.placing(label) : label(options.exportId),
+    createdAt: time(options.createdAt, exported.created_at),
+    period: options.period === undefined ? period : parsePeriod(options.period, timezone),
+    periodName: typed?.includes("..") ? undefined : typed?.trim().replace(/\W/g, "_").toUpperCase(),
+    given: {
+      request: unlessEmpty({
+        id: options.request?.id ?? request.id?.text(),
+        requested_by: options.request?.requested_by ?? request.requested_by?.text(),
+        purpose: options.request?.purpose ?? request.purpose?.text(),
+      }),
+      retention: unlessEmpty({
+        class: options.retention?.class ?? retention.class?.text(),
+        retain_until: time(options.retention?.retain_until, retention.retain_until),
+        legal_hold: options.retention?.legal_hold ?? retention.legal_hold?.boolean(),
+      }),
+      previous: top.previous?.digest(),
+      supersedes: top.supersedes?.list().map((id) => id.digest()),
+      annotations: top.annotations && readAnnotations(top.annotations),
+    },
+    ...readDeclarations(top, readPeriod),
+  };
+}
+
+/** A tenant or an export's id. */
+export function label(text: string): string {
+  if (text !== "" && Buffer.byteLength(text) <= LIMITS.label && !/\p{Cc}/u.test(text)) return text;
+  const hint = `A tenant or an export's id has 1 to ${LIMITS.label} bytes, and no control character.`;
+  throw wrongCall(`${quote(text)} cannot name a tenant or an export`, { hint });
+}
+
+function zone(name: string): string {
+  parsePeriod("2000-01-01", name);
+  return name;
+}
+
+function readAnnotations(annotations: Setting): Manifest["annotations"] {
+  const reserved = annotations.members().find(({ name }) => name.startsWith(RESERVED));
+  if (reserved) throw reserved.fault(`starts with ${RESERVED}, as the builder's own annotations do`, "Rename it.");
+  return annotations.json() as Manifest["annotations"];
+}
+
+const unlessEmpty = <T extends object>(fields: T): T | undefined =>
+  Object.values(fields).some((value) => value !== undefined) ? fields : undefined;

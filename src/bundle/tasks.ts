@@ -1,0 +1,31 @@
+// The work that a build shares out among threads.
+import { hashLeaf, treeOfHashes } from "../merkle/tree.js";
+import { digestOf } from "../verify/core/crypto.js";
+import { hashes } from "../verify/node/crypto.js";
+import { admit, type Admitted, type Batch } from "./read/admit.js";
+import { readRanges } from "./read/spool.js";
+import type { Rules } from "./settings/rules.js";
+
+export interface Shared {
+  rules: Rules;
+  /** The spool's file descriptor. */
+  spool: number;
+}
+
+export interface Measured {
+  digest: string;
+  root: string;
+}
+
+/** A batch to admit, or the lines of a record file to measure: offset, length, offset, length… */
+export type Task = Batch | Float64Array;
+
+export function perform(task: Task, { rules, spool }: Shared): Admitted | Measured {
+  if ("lengths" in task) return admit(task, rules);
+  const bytes = readRanges(spool, task);
+  const leaves: Buffer[] = [];
+  for (let at = 1, start = 0; at < task.length; start += task[at]!, at += 2) {
+    leaves.push(hashLeaf(bytes.subarray(start, start + task[at]! - 1)));
+  }
+  return { digest: digestOf(hashes, bytes), root: treeOfHashes(leaves).root };
+}
