@@ -37,8 +37,10 @@ export async function generateKey(options: GenerateKeyOptions): Promise<{ key: T
   const publicKey = publicBytes(privateKey, output);
   const label = { kid: keyIdOf(publicKey, options.keyId), purposes: [...new Set(options.purposes)] };
   const key = { ...jwkOf(publicKey), ...label };
-  const encryption = passphrase === undefined ? {} : { cipher: "aes-256-cbc", passphrase };
-  const pem = privateKey.export({ format: "pem", type: "pkcs8", ...encryption }) as string;
+  const pem =
+    passphrase === undefined
+      ? (privateKey.export({ format: "pem", type: "pkcs8" }) as string)
+      : (await import("./encrypt.js")).encryptedPem(privateKey, passphrase);
 
   await mkdir(dirname(output), { recursive: true, mode: 0o700 }).catch((error: unknown) => {
     throw explain(error, dirname(output));

@@ -16,6 +16,10 @@ export function wrongAlgorithm(algorithm: string, file: string, hint = MAKE_A_KE
   return wrongCall(`this key is ${algorithm}, and evseal takes Ed25519 only`, { file, hint });
 }
 
+export function algorithmOfJwk({ crv, kty }: Record<string, unknown>): string {
+  return [crv, kty].find((name) => typeof name === "string")?.slice(0, 40) ?? "of an unknown kind";
+}
+
 /** The 32 bytes of a key's public half. */
 export function publicBytes(key: KeyObject, file: string): Buffer {
   if (key.asymmetricKeyType !== "ed25519") throw wrongAlgorithm(String(key.asymmetricKeyType).toUpperCase(), file);
@@ -50,7 +54,9 @@ export function readLabel(text: string, file: string): Label | undefined {
   if (json === undefined) return undefined;
   const parsed = parseJson(json);
   const label = parsed.fault === undefined ? (parsed.value as Partial<Label> | null) : undefined;
-  if (version === LABEL_VERSION && typeof label?.kid === "string") return label as Label;
+  const purposes = label?.purposes ?? [];
+  const isSound = Array.isArray(purposes) && purposes.every((purpose) => PURPOSES.includes(purpose));
+  if (version === LABEL_VERSION && typeof label?.kid === "string" && isSound) return label as Label;
   // To pass over it would sign under another id than the one that verifiers trust.
   throw wrongCall("the line that gives this key's id is damaged, or from a newer evseal", {
     file,

@@ -2,7 +2,7 @@
 import { createPrivateKey, type JsonWebKey, type KeyObject } from "node:crypto";
 import { wrongCall } from "../verify/core/errors.js";
 import { attempt, pemBlocks } from "./decode.js";
-import { MAKE_A_KEY, readLabel, wrongAlgorithm, type Label } from "./material.js";
+import { algorithmOfJwk, MAKE_A_KEY, readLabel, wrongAlgorithm, type Label } from "./material.js";
 import { PASSPHRASE_VARIABLE, readSecret } from "./secret.js";
 import { looksPrivate, type KeyText } from "./source.js";
 
@@ -57,7 +57,7 @@ function fromDer({ bytes, text, file }: KeyText): PrivateKey {
 function fromJwk(text: string, file: string): PrivateKey {
   const jwk = attempt(() => JSON.parse(text) as JsonWebKey);
   if (jwk instanceof Error) throw damaged(file);
-  if (typeof jwk.kty === "string" && jwk.crv !== "Ed25519") throw wrongAlgorithm(jwk.crv ?? jwk.kty, file);
+  if (typeof jwk.kty === "string" && jwk.crv !== "Ed25519") throw wrongAlgorithm(algorithmOfJwk(jwk), file);
   const key = attempt(() => createPrivateKey({ key: jwk, format: "jwk" }));
   if (key instanceof Error) throw damaged(file);
   return { key, label: typeof jwk.kid === "string" ? { kid: jwk.kid } : undefined };

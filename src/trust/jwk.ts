@@ -1,5 +1,5 @@
 // A JWK, a JWK Set from any program, or another party's trust file.
-import { wrongAlgorithm } from "../keys/material.js";
+import { algorithmOfJwk, wrongAlgorithm } from "../keys/material.js";
 import { wrongCall } from "../verify/core/errors.js";
 import { parseJson } from "../verify/core/json/parse.js";
 import { trustMisfit } from "../verify/core/trust/file.js";
@@ -25,11 +25,10 @@ export function readJwks(text: string, file: string): { keys: OfferedKey[]; warn
     throw wrongCall("this JSON holds no JWK", { file, hint: 'A JWK has "kty", and a JWK Set lists them in "keys".' });
   }
   const jwks = listed as Members[];
-  const algorithm = (jwk: Members): string => String(jwk.crv ?? jwk.kty);
   const others = jwks.filter((jwk) => jwk.crv !== "Ed25519");
-  if (others.length === jwks.length) throw wrongAlgorithm(algorithm(others[0]!), file);
+  if (others.length === jwks.length) throw wrongAlgorithm(algorithmOfJwk(others[0]!), file);
 
-  const warnings = others.map((jwk) => `Passed over key ${jwks.indexOf(jwk) + 1}, which is ${algorithm(jwk)}.`);
+  const warnings = others.map((jwk) => `Passed over key ${jwks.indexOf(jwk) + 1}, which is ${algorithmOfJwk(jwk)}.`);
   if (jwks.some((jwk) => "d" in jwk)) warnings.push(`${file} holds a private key. Only its public half was taken.`);
   // Whoever sends keys does not get to choose the witnesses and roles that they are checked against.
   const rest = "keys" in top && !Array.isArray(top) ? Object.keys(top).filter((member) => member !== "keys") : [];

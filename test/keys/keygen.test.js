@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { generateKey } from "../../dist/src/keys/generate.js";
 import { openLocalKey } from "../../dist/src/keys/open.js";
-import { evseal, scratch } from "../support/run.js";
-import { expectSigns, refusalOf } from "./support.js";
+import { evseal, findProgram, scratch } from "../support/run.js";
+import { expectSigns, must, refusalOf } from "./support.js";
 
 const keysIn = (trust) => JSON.parse(readFileSync(trust)).keys;
 
@@ -34,6 +34,16 @@ test("keygen --encrypt takes its passphrase from the environment", async () => {
   expect((await evseal(args, { cwd, env: { EVSEAL_KEY_PASSPHRASE: "long words" } })).status).toBe(0);
   expect(() => createPrivateKey(readFileSync(join(cwd, "k.pem")))).toThrow();
   await expectSigns(await openLocalKey(join(cwd, "k.pem"), { passphrase: "long words" }));
+});
+
+const openssl = findProgram("openssl");
+test.skipIf(!openssl)("openssl opens a protected key, at a cost that slows guessing", async () => {
+  const output = join(scratch(), "k.pem");
+  const { key } = await generateKey({ output, purposes: ["seal"], passphrase: "größere Wörter" });
+  const pem = await must(openssl, ["pkey", "-in", output, "-passin", "stdin"], { input: "größere Wörter" });
+  expect(createPrivateKey(pem).export({ format: "jwk" }).x).toBe(key.x);
+  const [, rounds] = /PBKDF2[^]*?INTEGER +:(\w+)/.exec(await must(openssl, ["asn1parse", "-in", output]));
+  expect(parseInt(rounds, 16)).toBe(600_000);
 });
 
 test("a refused call leaves no key, and the trust file as it was", async () => {
