@@ -18,8 +18,8 @@ export interface Definition<Options> {
 
 type Register = (parser: Argv, done: (status: number) => void) => Argv;
 
-/** yargs drops a lone `-` from positionals, so it travels under a name that no argument can have. */
-const DASH = "\0";
+/** yargs drops a lone `-`, and takes a thumbprint that starts with one for flags. No argument can hold its stand-in. */
+const [DASH, DASH_IN_VALUE] = ["\0", /^-(?=$|[\w-]{42}$)/];
 
 export function subcommand<Options>(definition: Definition<Options>): Register {
   return (parser, done) =>
@@ -51,7 +51,7 @@ function parse(name: string, register: Register): Command {
   return async (args) => {
     const hint = `\`evseal ${name} --help\` gives the options and an example.`;
     let status = 0;
-    const parser = yargs([name, ...args.map((arg) => (arg === "-" ? DASH : arg))])
+    const parser = yargs([name, ...args.map((arg) => arg.replace(DASH_IN_VALUE, DASH))])
       .scriptName("evseal")
       .locale("en")
       .version(false)
@@ -85,5 +85,5 @@ function parse(name: string, register: Register): Command {
   };
 }
 
-const restoreDash = (value: unknown): unknown => (value === DASH ? "-" : value);
+const restoreDash = (value: unknown): unknown => (typeof value === "string" ? value.replace(DASH, "-") : value);
 const withoutCase = (option: string): string => option.replaceAll("-", "").toLowerCase();

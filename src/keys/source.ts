@@ -30,6 +30,8 @@ export async function readKeyText(source: string): Promise<KeyText> {
   if (source === "") throw wrongCall("the key's name is empty", { hint: "Give a key file, or env:NAME." });
   const file = nameOf(source);
   const bytes = source.startsWith("env:") ? readVariable(source.slice(4)) : await readSmall(source, file);
+  // What `>` writes in Windows PowerShell. It looks like any other key in an editor, so the cause must be named.
+  if (bytes[0] === 0xff && bytes[1] === 0xfe) throw wrongCall("this is UTF-16", { file, hint: "Save it as UTF-8." });
   return { bytes, text: new TextDecoder().decode(bytes), file };
 }
 

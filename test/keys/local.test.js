@@ -90,6 +90,7 @@ describe("a bad key", () => {
     ["a cut JWK", JSON.stringify(jwk).slice(0, -3), /damaged or cut short/],
     ["two keys", pem + pemOf(generateKeyPairSync("ed25519").privateKey), /more than one private key/],
     ["a newer label", `${pem}evseal-key/2 {"kid":"a"}\n`, /from a newer evseal/],
+    ["UTF-16", Buffer.from(`\ufeff${pem}`, "utf16le"), /this is UTF-16\nSave it as UTF-8/],
     ["huge", Buffer.alloc(2 << 20), /too large to be a key/],
   ])("gets one message, with its file and none of its text: %s", async (_, content, message) => {
     const file = fileWith(content);

@@ -21,7 +21,11 @@ const [source, trust] = ["source", "trust.json"].map((name) => join(scratch(), n
 const ssh = sshpk.parsePrivateKey(SEAL_KEY.pem, "pem");
 const privateKey = createPrivateKey(SEAL_KEY.pem);
 const PRIVATE_JWK = { ...privateKey.export({ format: "jwk" }), kid: "seal" };
-const TIMES = { not_before: "2026-01-01T00:00:00Z", not_after: "2027-01-01T00:00:00Z", revoked_at: "2026-06-01T00:00:00Z" };
+const TIMES = {
+  not_before: "2026-01-01T00:00:00Z",
+  not_after: "2027-01-01T00:00:00Z",
+  revoked_at: "2026-06-01T00:00:00Z",
+};
 const TRUST = {
   keys: [SEAL_KEY.jwk("seal", { ...TIMES, tenants: ["a"], compromised: true })],
   timestamp_roots: [rootCertificates[0]],
@@ -34,7 +38,10 @@ const LABEL = { kid: "seal", purposes: ["seal"] };
 
 /** A sample with a few stretches cut out or written over, which reaches deeper than noise does. */
 function damaged(...samples) {
-  const insert = fc.oneof(fc.uint8Array({ maxLength: 3 }), fc.constantFrom(..."A0-+=\",;\n{}[]").map((char) => Buffer.from(char)));
+  const insert = fc.oneof(
+    fc.uint8Array({ maxLength: 3 }),
+    fc.constantFrom(...'A0-+=",;\n{}[]').map((char) => Buffer.from(char)),
+  );
   const edits = fc.array(fc.tuple(fc.noBias(fc.nat()), fc.nat(8), insert), { maxLength: 3 });
   return fc.tuple(fc.constantFrom(...samples), edits).map(([sample, list]) =>
     list.reduce((bytes, [place, cut, added]) => {
@@ -49,9 +56,16 @@ function reshaped(value) {
   const any = fc.oneof(fc.jsonValue({ maxDepth: 2 }), fc.constantFrom({ toString: 1 }, [{ toString: 1 }], [], ""));
   if (typeof value !== "object") return any;
   const put = (key) => (member) => Object.assign(structuredClone(value), { [key]: member });
-  return fc.oneof(any, ...Object.keys(value).map((key) => ({ weight: 3, arbitrary: reshaped(value[key]).map(put(key)) })));
+  return fc.oneof(
+    any,
+    ...Object.keys(value).map((key) => ({ weight: 3, arbitrary: reshaped(value[key]).map(put(key)) })),
+  );
 }
-const json = (value) => fc.oneof(damaged(JSON.stringify(value)), reshaped(value).map((one) => JSON.stringify(one)));
+const json = (value) =>
+  fc.oneof(
+    damaged(JSON.stringify(value)),
+    reshaped(value).map((one) => JSON.stringify(one)),
+  );
 
 const PRIVATE = [
   damaged(SEAL_KEY.pem, ssh.toString("openssh"), privateKey.export({ format: "der", type: "pkcs8" })),
@@ -90,8 +104,13 @@ test("a trust file that is read can be listed", () =>
 
 test("trust add takes any key", () => {
   const spki = createPublicKey(privateKey);
-  const keys = damaged(ssh.toPublic().toString("ssh"), ...["pem", "der"].map((format) => spki.export({ format, type: "spki" })));
-  return survives([keys, json({ keys: TRUST.keys }), ...PRIVATE], () => addTrust(trust, source, { tenants: ["a"], purposes: ["seal"] }));
+  const keys = damaged(
+    ssh.toPublic().toString("ssh"),
+    ...["pem", "der"].map((format) => spki.export({ format, type: "spki" })),
+  );
+  return survives([keys, json({ keys: TRUST.keys }), ...PRIVATE], () =>
+    addTrust(trust, source, { tenants: ["a"], purposes: ["seal"] }),
+  );
 });
 
 test("trust add takes anything that needs no options", () =>

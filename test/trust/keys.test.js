@@ -121,6 +121,17 @@ describe("ending trust", () => {
     expect(revoked.map(({ kid }) => kid)).toEqual(["seal", "alias", "again"]);
   });
 
+  test("a key can be revoked by a thumbprint that starts with a dash", async () => {
+    const id = `-${"A".repeat(42)}`;
+    for (const args of [
+      ["add", json(jwk), "--id", id, "--purpose", "seal"],
+      ["revoke", id, "--at", MARCH],
+    ]) {
+      expect(await evseal(["trust", ...args, "--trust", file])).toMatchObject({ status: 0 });
+    }
+    expect(stored().keys.at(-1)).toMatchObject({ kid: id, revoked_at: MARCH });
+  });
+
   test("the commands take days, and list shows what they did", async () => {
     const trust = (...args) => evseal(["trust", ...args, "--trust", file]);
     expect((await trust("retire", "other", "--at", "1 March 2026")).status).toBe(0);
