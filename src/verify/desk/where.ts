@@ -1,0 +1,106 @@
+// Conditions that narrow a population: `decision=block`, `amount>=1000`, `occurred_at<2026-09-15`.
+import { wrongCall } from "../core/errors.js";
+import type { AnyRecord, RecordKind } from "../core/format.js";
+import { parsePeriod } from "../core/values/period.js";
+import { quote } from "../core/values/text.js";
+import { parseTime } from "../core/values/time.js";
+import { parseAmount } from "../table/amount.js";
+import { compareDecimals, isDecimal } from "./decimal.js";
+import { fieldHint, parseField, sameField, valuesAt, type Field } from "./fields.js";
+
+const CONDITION = /^([^<>=!]+)(>=|<=|!=|==?|>|<)([^]*)$/;
+const HINT = 'Write FIELD=VALUE, or use != > >= < <=, in quotes: --where "amount>=1000".';
+
+/** Where a value stands to the one in a condition: below, at or above it. NaN if they cannot be compared. */
+type Order = (value: string) => number;
+
+const HOLDS: Record<string, (order: number) => boolean> = {
+  "=": (order) => order === 0,
+  ">": (order) => order > 0,
+  ">=": (order) => order >= 0,
+  "<": (order) => order < 0,
+  "<=": (order) => order <= 0,
+};
+
+interface Condition {
+  field: Field;
+  operator: string;
+  /** Several `=` on one field are alternatives. */
+  orders: Order[];
+  /** Whether any record so far has had the field. */
+  met: boolean;
+}
+
+export class Where {
+  private readonly conditions: Condition[] = [];
+  private tested = false;
+
+  constructor(
+    private readonly kind: RecordKind,
+    texts: readonly string[],
+  ) {
+    for (const text of texts) {
+      const [, name, sign, value] = CONDITION.exec(text.trim()) ?? [];
+      if (!value?.trim()) throw wrongCall(`${quote(text)} is not a condition`, { hint: HINT });
+      const [field, operator] = [parseField(kind, name!), sign === "==" ? "=" : sign!];
+      const order = orderTo(value.trim(), operator === "=" || operator === "!=");
+      const twin = this.conditions.find((other) => other.operator === "=" && sameField(other.field, field));
+      if (twin && operator === "=") twin.orders.push(order);
+      else this.conditions.push({ field, operator, orders: [order], met: false });
+    }
+  }
+
+  /** Undefined where nobody can tell: there is no record to read, or a field that decides it is concealed. */
+  holds(record: AnyRecord | undefined): boolean | undefined {
+    if (this.conditions.length === 0) return true;
+    if (!record) return undefined;
+    this.tested = true;
+    const answers = this.conditions.map((condition) => {
+      const { field, operator, orders } = condition;
+      const { values, concealed } = valuesAt(record, field);
+      condition.met ||= concealed || values.length > 0;
+      const holds = HOLDS[operator === "!=" ? "=" : operator]!;
+      const found = values.some((value) => orders.some((order) => holds(order(value))));
+      return concealed && !found ? undefined : found !== (operator === "!=");
+    });
+    return answers.includes(false) ? false : answers.includes(undefined) ? undefined : true;
+  }
+
+  /** After the last record. A misspelt field would otherwise keep all of them, or none, in silence. */
+  refuseUnknownFields(): void {
+    const unknown = this.tested && this.conditions.find(({ met }) => !met);
+    if (!unknown) return;
+    throw wrongCall(`no ${this.kind} record has the field ${quote(unknown.field.name)}`, {
+      hint: fieldHint(this.kind),
+    });
+  }
+}
+
+function orderTo(wanted: string, equality: boolean): Order {
+  const time = timeOrder(wanted);
+  const amount = time ? undefined : parseAmount(wanted);
+  const number = amount && amount.problem === undefined ? amount.value : undefined;
+  if (!equality && !time && number === undefined) {
+    const ambiguous = amount?.problem !== undefined && amount.ambiguous;
+    throw wrongCall(ambiguous ? amount.problem : `${quote(wanted)} is neither a number nor a date`, {
+      hint: "Write a number as 1000 or 1000.50, and a date as 2026-09-15 or 2026-09-15T08:00:00Z.",
+    });
+  }
+  const folded = wanted.toLowerCase();
+  return (value) => {
+    if (equality && value.toLowerCase() === folded) return 0;
+    if (time) return time(value);
+    return number !== undefined && isDecimal(value) ? compareDecimals(value, number) : NaN;
+  };
+}
+
+/** A day or a month is its whole length in UTC, so `<=2026-09-15` takes in that day. */
+function timeOrder(wanted: string): Order | undefined {
+  const instant = parseTime(wanted.toUpperCase());
+  if (instant === undefined && !/^[1-9]\d{3}[-/](0?[1-9]|1[0-2])([-/]\d\d?)?$/.test(wanted)) return undefined;
+  const { from, to } = instant === undefined ? parsePeriod(wanted) : { from: instant, to: instant + 1n };
+  return (value) => {
+    const time = parseTime(value);
+    return time === undefined ? NaN : time < from ? -1 : time < to ? 0 : 1;
+  };
+}
