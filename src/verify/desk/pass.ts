@@ -45,7 +45,8 @@ export function standingWords(report: Report): string[] {
 
 /** Refuses evidence whose verification stopped part-way, since what was seen of it is not all that it holds. */
 export function requireRead(report: Report): void {
-  if (report.checks.records !== "not_performed" && report.checks.artifacts !== "not_performed") return;
+  // The last check is reached only if nothing stopped the others.
+  if (report.checks.series !== "not_performed") return;
   const [cause] = causesOf(report);
   throw refusal(`the evidence could not be read to its end${cause ? `. ${causeWords(cause)}` : ""}`, {
     hint: cause && CODES[cause.code].action,
