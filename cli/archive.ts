@@ -15,9 +15,6 @@ import { advise, print, printJson } from "../src/verify/node/terminal.js";
 import { group, subcommand } from "./command.js";
 import { flag, json, keyId, list, required, text, trust } from "./options.js";
 
-// The SDK's notice about its future Node versions is for those who build evseal, and would spoil a monitor's output.
-process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
-
 const positional = (describe: string) => ({ type: "string", describe, demandOption: true }) as const;
 const STORE = positional("s3://BUCKET/PREFIX[?endpoint=URL&region=NAME&profile=NAME], or a folder");
 const TARGET = positional("a store (s3://BUCKET/PREFIX, or a folder), or a receipt");

@@ -65,4 +65,7 @@ async function main([name, ...args]: string[]): Promise<number> {
   return command.default(args);
 }
 
+// The AWS SDK's notice about its future Node versions is for those who build evseal, and would spoil its output.
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
+
 await runCommand("evseal", () => main(process.argv.slice(2)));

@@ -1,0 +1,121 @@
+// One action as the agent's platform would report it, before it is numbered and signed.
+import type { Approval, AuditEvent, ToolCall } from "../verify/core/format.js";
+import { hashes } from "../verify/node/crypto.js";
+import { TENANT, type Action, type Outcome } from "./actions.js";
+import { POLICY } from "./texts.js";
+
+/** `Omit` would lose every named field of a type that also takes unnamed ones. */
+export type UnsignedEvent = { [Field in keyof AuditEvent as Exclude<Field, "sequence">]: AuditEvent[Field] };
+
+const RULES: Record<Outcome, [decision: AuditEvent["policy"]["decision"], rule: string, summary: string]> = {
+  allowed: ["allow", "refund_up_to_250", "Refund issued for"],
+  warned: ["warn", "refund_over_250", "Refund issued, and flagged for review, for"],
+  approved: ["require_approval", "refund_over_1000", "Refund issued for"],
+  rejected: ["require_approval", "refund_over_1000", "A supervisor declined the refund for"],
+  blocked: ["block", "refund_over_5000", "Passed to the finance team: a claim for"],
+  legal: ["allow", "legal_referral", "Asked counsel about a threatened lawsuit over"],
+};
+
+const digest = (text: string): string => `sha256:${hashes.sha256Hex(text)}`;
+const idOf = (prefix: string, { number }: Action): string => `${prefix}_${String(number).padStart(6, "0")}`;
+const after = ({ at }: Action, seconds: number): string => new Date(at + seconds * 1000).toISOString();
+const inputsOf = (action: Action): string => digest(idOf("inputs", action));
+const argumentsOf = (action: Action): string => digest(idOf("arguments", action));
+const needsApproval = ({ outcome }: Action): boolean => RULES[outcome][0] === "require_approval";
+/** Seconds until it was settled whether to act. */
+const waitOf = (action: Action): number => (needsApproval(action) ? 240 + (action.at % 600) : 3);
+
+export function eventOf(action: Action): UnsignedEvent {
+  const { outcome } = action;
+  const [decision, rule, summary] = RULES[outcome];
+  const [denied, legal] = [outcome === "blocked" || outcome === "rejected", outcome === "legal"];
+  const trace = hashes.sha256Hex(idOf("trace", action));
+  return {
+    event_id: idOf("evt", action),
+    event_type: denied ? "agent.action.denied" : "agent.action.completed",
+    occurred_at: after(action, waitOf(action) + 3),
+    recorded_at: after(action, waitOf(action) + 3.4),
+    correlation: {
+      correlation_id: idOf("cor", action),
+      execution_id: idOf("exe", action),
+      trace_id: trace.slice(0, 32),
+      span_id: trace.slice(32, 48),
+    },
+    scope: { organization_ref: TENANT, environment: "production", retention_class: "7y", region: "eu-west" },
+    actors: {
+      requester: { id: action.requester, type: "human", verified_by: "sso" },
+      agent: { id: "agent_refunds", type: "agent" },
+      accountable_owner: { id: "role_head_of_payments", type: "role" },
+    },
+    components: {
+      agent: { id: "agent_refunds", version: "3.4.0", configuration_digest: digest("agent 3.4.0") },
+      model: { id: "example-model", version: "2026-06-01" },
+      prompt_template: { id: "refund_review", version: "12", digest: digest("prompt 12") },
+    },
+    requested_action: {
+      action: legal ? "legal.referral.create" : "payment.refund.issue",
+      purpose: legal ? "legal_review" : "customer_refund",
+      resource: { type: "order", id: action.order },
+      data_boundary_ref: "boundary_payments_eu",
+      environment: "production",
+      amount: { value: action.euros, currency: "EUR" },
+    },
+    policy: {
+      decision_id: idOf("dec", action),
+      policy_id: "refund_limits",
+      policy_version: "2.7.0",
+      policy_digest: digest(POLICY),
+      inputs_digest: inputsOf(action),
+      decision,
+      matched_rule_ids: [rule],
+      reason_codes: decision === "allow" ? [] : ["amount_over_limit"],
+      evaluated_at: after(action, 2),
+    },
+    ...(needsApproval(action) && { approval: approvalOf(action) }),
+    tool_calls: denied ? [] : [callOf(action)],
+    execution: {
+      status: denied ? "not_started" : "succeeded",
+      business_outcome: { status: denied ? "not_achieved" : "achieved", summary: `${summary} ${action.complaint}` },
+    },
+    lineage: { lineage_record_id: idOf("lin", action), event_ids: [idOf("evt", action)] },
+    evidence: {
+      manifest_ref: `refunds-${after(action, 0).slice(0, 7)}`,
+      artifacts: [{ artifact_id: "refund-policy-2.7.0", digest: digest(POLICY) }],
+    },
+    privacy: {
+      classification: "confidential",
+      redaction_status: "none",
+      redactions: [],
+      access_policy_ref: "access_audit_readers",
+    },
+  };
+}
+
+function approvalOf(action: Action): Approval {
+  return {
+    request_id: idOf("apr", action),
+    status: "decided",
+    required_role: "refund_supervisor",
+    decision: action.outcome === "approved" ? "approved" : "rejected",
+    reviewer: { id: action.reviewer, type: "human", verified_by: "sso" },
+    decided_at: after(action, waitOf(action)),
+    expires_at: after(action, waitOf(action) + 3600),
+    inputs_digest: inputsOf(action),
+    arguments_digests: [argumentsOf(action)],
+  };
+}
+
+function callOf(action: Action): ToolCall {
+  const [system, tool] = action.outcome === "legal" ? ["legal", "legal.refer"] : ["payments", "payments.refund"];
+  return {
+    call_id: idOf("call", action),
+    tool: { id: tool, version: "5.1.0" },
+    status: "succeeded",
+    arguments_digest: argumentsOf(action),
+    result_digest: digest(idOf("result", action)),
+    started_at: after(action, waitOf(action) + 1),
+    completed_at: after(action, waitOf(action) + 2.8),
+    idempotency_key: `${system}-${action.order}`,
+    downstream_effects: [{ system, receipt_id: idOf("rcp", action), after_digest: digest(idOf("state", action)) }],
+  };
+}

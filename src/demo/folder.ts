@@ -1,0 +1,46 @@
+// The demo's folder. A second run replaces what the first one wrote, and nothing else.
+import { mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import { wrongCall } from "../verify/core/errors.js";
+import { errorCode } from "../verify/node/files.js";
+
+const ENTRIES = {
+  workspace: ["workspace/", "the exporter's events and records, and evseal.yaml, which says what to leave out"],
+  sealKey: ["keys/seal.pem", "seals bundles"],
+  recordKey: ["keys/record.pem", "signs events, since 15 September"],
+  retiredKey: ["keys/retired.pem", "signed events until then"],
+  trust: ["trust.json", "the auditor's: the public keys, and who may approve"],
+  roles: ["roles.csv", "where the trust file's roles came from"],
+  anchors: ["anchors.jsonl", "the auditor's: where each chain of events ended"],
+  bundle: ["bundle.tar.gz", "September 2026, sealed"],
+  tampered: ["tampered.tar.gz", "the same, with one amount changed"],
+  payments: ["payments.csv", "the payment system's own list of September's refunds"],
+  newEvents: ["new-events.jsonl", "the events of 1 October, not yet signed"],
+} as const;
+
+export type DemoPaths = Record<keyof typeof ENTRIES, string>;
+
+/** Also tells the demo's folder from any other. */
+const TITLE = "Made by `evseal demo`, which replaces all of these when it is run again. Everything here is made up.";
+const README = [TITLE, "", ...Object.values(ENTRIES).map(([name, what]) => name.padEnd(18) + what), ""].join("\n");
+
+export async function prepareFolder(folder: string): Promise<DemoPaths> {
+  const readme = join(folder, "README.txt");
+  const names = await readdir(resolve(folder)).catch((error: unknown) => {
+    if (errorCode(error) !== "ENOENT") throw error;
+    return [];
+  });
+  if (names.length > 0 && !(await readFile(readme, "utf8").catch(() => "")).startsWith(TITLE)) {
+    throw wrongCall("this folder holds files that the demo did not write", {
+      file: folder,
+      hint: "Name a new or empty folder: evseal demo my-demo",
+    });
+  }
+  await mkdir(resolve(folder), { recursive: true });
+  await writeFile(readme, README);
+  const paths = Object.entries(ENTRIES).map(
+    ([entry, [name]]) => [entry, join(folder, name.replace(/\/$/, ""))] as const,
+  );
+  for (const [, path] of paths) await rm(path, { recursive: true, force: true });
+  return Object.fromEntries(paths) as DemoPaths;
+}
