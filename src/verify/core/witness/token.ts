@@ -1,5 +1,13 @@
 // Takes an RFC 3161 response or bare token apart. Nothing here says whether it holds: timestamp.ts does.
-import { ObjectIdentifier, OctetString, Sequence, type AsnType, type Constructed } from "asn1js";
+import {
+  Integer,
+  ObjectIdentifier,
+  OctetString,
+  Sequence,
+  type AsnType,
+  type Constructed,
+  type Primitive,
+} from "asn1js";
 import * as pkijs from "pkijs";
 import { decodeUtf8 } from "../values/bytes.js";
 import { MILLISECOND, parseTime, SECOND, type Instant } from "../values/time.js";
@@ -96,14 +104,23 @@ function readContent(content: Uint8Array): Pick<Token, "time" | "accuracy" | "no
   const time = parseTime(
     text.replace(/^(\d{4})(\d\d)(\d\d)(\d\d)(\d\d)(\d\d(?:\.\d{1,9})?)\d*Z$/, "$1-$2-$3T$4:$5:$6Z"),
   );
-  const { seconds = 0, millis = 0, micros = 0 } = accuracy ?? {};
-  if (version !== 1 || time === undefined || Math.min(seconds, millis, micros) < 0) throw new Error("not a TSTInfo");
+  if (version !== 1 || time === undefined) throw new Error("not a TSTInfo");
   return {
     time,
-    accuracy: BigInt(seconds) * SECOND + BigInt(millis) * MILLISECOND + BigInt(micros) * 1000n,
+    accuracy: accuracy ? readAccuracy(partsOf(value)[5]) : 0n,
     nonce: nonce?.toBigInt(),
     imprint: { algorithm: messageImprint.hashAlgorithm.algorithmId, value: octetsOf(messageImprint.hashedMessage) },
   };
+}
+
+/** Seconds, then milliseconds and microseconds under the tags 0 and 1. pkijs reads a large number as zero. */
+function readAccuracy(value: AsnType | undefined): Instant {
+  return (partsOf(value) as Primitive[]).reduce((sum, { idBlock, valueBlock }) => {
+    const count = new Integer({ valueHex: valueBlock.valueHexView }).toBigInt();
+    const unit = idBlock.tagClass === CONTEXT_SPECIFIC ? [MILLISECOND, MILLISECOND / 1000n][idBlock.tagNumber] : SECOND;
+    if (count < 0n || unit === undefined) throw new Error("not an accuracy");
+    return sum + count * unit;
+  }, 0n);
 }
 
 /** RFC 5035. Each attribute starts with a list of certificate ids, the signer's first. */

@@ -15,7 +15,8 @@ const COMMON_NAME = "2.5.4.3";
 const ORGANIZATION = "2.5.4.10";
 const TIME_STAMPING = "1.3.6.1.5.5.7.3.8";
 const ANY_PURPOSE = "2.5.29.37.0";
-const RSA_PSS = "1.2.840.113549.1.1.10";
+const RSA = "1.2.840.113549.1.1.1";
+const CURVES = ["P-256", "P-384", "P-521"];
 /** Bits of the first byte of a key usage: digitalSignature or nonRepudiation, and keyCertSign. */
 const SIGNS_DATA = 0xc0;
 const SIGNS_CERTIFICATES = 0x04;
@@ -108,8 +109,9 @@ export async function isSignedBy(
   if (!Object.values(HASHES).includes(hash) || !("name" in engine.getAlgorithmByOID(algorithm.algorithmId))) {
     return undefined;
   }
-  // A key that is tied to RSA-PSS, or is on another curve, is one that WebCrypto cannot import.
-  if (key.algorithm.algorithmId === RSA_PSS || !key.parsedKey) return undefined;
+  // WebCrypto cannot import any other key, and that must not look like a wrong signature.
+  const curve = key.parsedKey instanceof pkijs.ECPublicKey ? key.parsedKey.namedCurve : "";
+  if (key.algorithm.algorithmId !== RSA && !CURVES.includes(curve)) return undefined;
   return engine.verifyWithPublicKey(data.slice(), signature, key, algorithm, hash).catch(() => false);
 }
 
