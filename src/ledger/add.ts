@@ -10,6 +10,7 @@ import { nameOf, STDIN } from "../verify/node/files.js";
 import { writeAtomically } from "../verify/node/write.js";
 import { appendLeaves, type Appended, type AppendOptions } from "./append.js";
 import { entryOf } from "./entry.js";
+import { checkOutput } from "./folder.js";
 import { Leaves } from "./leaves.js";
 import { Prover } from "./prove.js";
 
@@ -30,6 +31,7 @@ export async function addAnchorFiles(
   if (proofsOut !== undefined && files.includes(STDIN)) {
     throw wrongCall("proofs need the anchors in a file, to read them twice", { hint: "Save them to a file first." });
   }
+  if (proofsOut !== undefined) checkOutput(dir, proofsOut, files);
   async function* entries(): AsyncGenerator<Uint8Array> {
     for await (const { entry } of anchorsIn(files)) yield entry;
   }

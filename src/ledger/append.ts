@@ -3,6 +3,7 @@
 import { resolve } from "node:path";
 import { withLock } from "../io/lock.js";
 import type { Signer } from "../keys/signer.js";
+import { refusal } from "../verify/core/errors.js";
 import type { Anchor } from "../verify/core/format.js";
 import { leafHash } from "../verify/core/merkle.js";
 import { compareBytes } from "../verify/core/values/bytes.js";
@@ -21,7 +22,7 @@ import {
   type Ledger,
 } from "./folder.js";
 import { Leaves } from "./leaves.js";
-import { damaged, removePartials, writeEntries, writeTile } from "./tiles.js";
+import { damaged, fileOfEntries, fileOfTile, removePartials, writeTiles, type TileFile } from "./tiles.js";
 import { countAt, WIDTH, type Edge } from "./tree.js";
 
 export interface AppendOptions {
@@ -48,9 +49,6 @@ interface Writer {
 /** What this process knows of each ledger that it has written, so that a recorder's appends do not read it all again. */
 const writers = new Map<string, Writer>();
 
-/** Files being synced at once. The disk's latency, not hashing, is what a large batch waits for. */
-const PARALLEL_WRITES = 32;
-
 /**
  * Adds the anchors that the ledger does not hold yet, under one new checkpoint: all of them, or after an error none.
  * With no anchors, it checks that the ledger can be written.
@@ -74,10 +72,9 @@ export async function appendLeaves(
     (options.key === undefined && writers.get(id)?.signer) || (await openLedgerSigner(dir, key, options.key));
   return withLock(checkpointPath(dir), async () => {
     const ledger = await openLedger(crypto, dir, [key]);
-    const known = writers.get(id);
+    const writer = { ...(await catchUp(ledger, writers.get(id))), signer };
     // After an error it would hold leaves that the ledger does not.
     writers.delete(id);
-    const writer = { ...(await catchUp(ledger, known)), signer };
     const appended = await grow(ledger, key, writer, leaves);
     writers.set(id, writer);
     return appended;
@@ -90,6 +87,10 @@ async function catchUp(ledger: Ledger, known: Writer | undefined): Promise<Omit<
   if (known) {
     await known.leaves.catchUp(ledger.tiles, (hash) => known.edge.add(hash));
     if (compareBytes(known.edge.root(), ledger.checkpoint.root) === 0) return known;
+    throw refusal("the ledger went back, or was rewritten, while this process was writing to it", {
+      file: ledger.tiles.dir,
+      hint: "Its key must never sign two histories. Restore the newest copy, or start a new ledger.",
+    });
   }
   const [edge, leaves] = [await readEdge(ledger), new Leaves()];
   await leaves.catchUp(ledger.tiles);
@@ -107,35 +108,28 @@ async function lastEntries({ tiles }: Ledger, edge: Edge): Promise<Uint8Array[]>
 async function grow(ledger: Ledger, key: LedgerKey, writer: Writer, leaves: Each<Uint8Array>): Promise<Appended> {
   const { dir, size: before } = ledger.tiles;
   const { edge } = writer;
-  let entries = await lastEntries(ledger, edge);
   let skipped = 0;
-  const writes: (() => Promise<void>)[] = [];
-  const writeLater = (index: number, held: Uint8Array[]): number => writes.push(() => writeEntries(dir, index, held));
-  for await (const leaf of leaves) {
-    const hash = leafHash(hashes, leaf);
-    if (writer.leaves.indexOf(hash) !== undefined) {
-      skipped++;
-      continue;
+  async function* newFiles(): AsyncGenerator<TileFile> {
+    const entries = await lastEntries(ledger, edge);
+    for await (const leaf of leaves) {
+      const hash = leafHash(hashes, leaf);
+      if (writer.leaves.indexOf(hash) !== undefined) {
+        skipped++;
+        continue;
+      }
+      writer.leaves.add(hash);
+      for (const tile of edge.add(hash)) yield fileOfTile(dir, tile);
+      if (entries.push(leaf) === WIDTH) yield fileOfEntries(dir, countAt(edge.size, 1) - 1, entries.splice(0));
     }
-    writer.leaves.add(hash);
-    for (const tile of edge.add(hash)) writes.push(() => writeTile(dir, tile));
-    if (entries.push(leaf) < WIDTH) continue;
-    writeLater(countAt(edge.size, 1) - 1, entries);
-    entries = [];
-    if (writes.length >= PARALLEL_WRITES) await runAll(writes.splice(0));
+    if (edge.size > before && entries.length > 0) yield fileOfEntries(dir, countAt(edge.size, 1), entries);
+    for (const tile of edge.partialTiles()) {
+      if (countAt(edge.size, tile.level) > countAt(before, tile.level)) yield fileOfTile(dir, tile);
+    }
   }
+  await writeTiles(dir, newFiles());
   if (edge.size > before) {
-    if (entries.length > 0) writeLater(countAt(edge.size, 1), entries);
-    const changed = edge.partialTiles().filter(({ level }) => countAt(edge.size, level) > countAt(before, level));
-    await runAll([...writes, ...changed.map((tile) => () => writeTile(dir, tile))]);
     await writeCheckpoint(dir, edge, key, writer.signer);
     await removePartials(dir, before, edge.size);
   }
   return { added: edge.size - before, skipped, size: edge.size };
-}
-
-/** Waits for all even if one fails: a write that outlived the lock could replace the next writer's tile. */
-async function runAll(writes: (() => Promise<void>)[]): Promise<void> {
-  const results = await Promise.allSettled(writes.map((write) => write()));
-  for (const result of results) if (result.status === "rejected") throw result.reason;
 }

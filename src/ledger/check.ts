@@ -12,7 +12,7 @@ import { hashes, loadCrypto } from "../verify/node/crypto.js";
 import { readTrustFile } from "../verify/node/files.js";
 import { writeAtomically } from "../verify/node/write.js";
 import { anchorIn } from "./entry.js";
-import { openLedger, readCheckpoint, readVerifierKey, type Ledger } from "./folder.js";
+import { checkOutput, openLedger, readCheckpoint, readVerifierKey, type Ledger } from "./folder.js";
 import { damaged, type TileReader } from "./tiles.js";
 import { Edge, type Tile } from "./tree.js";
 
@@ -42,14 +42,16 @@ export interface LedgerCheck {
 
 /** Throws an error with exit status 1 unless every entry and tile agrees with the checkpoint, and with `since`. */
 export async function checkLedger(dir: string, options: CheckLedgerOptions = {}): Promise<LedgerCheck> {
+  const { since, trust, saveAnchors, tenant } = options;
+  if (saveAnchors !== undefined) checkOutput(dir, saveAnchors, [since, typeof trust === "string" ? trust : undefined]);
   const crypto = await loadCrypto();
-  const keys = options.trust === undefined ? [await readVerifierKey(crypto, dir)] : await keysIn(crypto, options.trust);
+  const keys = trust === undefined ? [await readVerifierKey(crypto, dir)] : await keysIn(crypto, trust);
   const ledger = await openLedger(crypto, dir, keys);
   const { origin, size, root, text } = ledger.checkpoint;
-  const earlier = options.since === undefined ? undefined : await readCheckpoint(crypto, options.since, keys);
+  const earlier = since === undefined ? undefined : await readCheckpoint(crypto, since, keys);
   if (earlier && earlier.origin !== origin) {
     const hint = `Give a checkpoint of ${quote(origin)}.`;
-    throw refusal(`this is a checkpoint of another ledger, ${quote(earlier.origin)}`, { file: options.since, hint });
+    throw refusal(`this is a checkpoint of another ledger, ${quote(earlier.origin)}`, { file: since, hint });
   }
   if (earlier && earlier.size > size) {
     throw refusal(
@@ -68,7 +70,7 @@ export async function checkLedger(dir: string, options: CheckLedgerOptions = {})
     since: earlier && Number(earlier.size),
   };
   const batches = checkedEntries(ledger, earlier);
-  if (options.saveAnchors === undefined) {
+  if (saveAnchors === undefined) {
     while (!(await batches.next()).done);
     return result;
   }
@@ -77,13 +79,13 @@ export async function checkLedger(dir: string, options: CheckLedgerOptions = {})
     for await (const entries of batches) {
       const kept = entries.filter((entry) => {
         const anchor = anchorIn(entry);
-        return anchor && anchor.tenant === (options.tenant ?? anchor.tenant);
+        return anchor && anchor.tenant === (tenant ?? anchor.tenant);
       });
       saved += kept.length;
       yield kept.map((entry) => `${entry.toString()}\n`).join("");
     }
   }
-  await writeAtomically(options.saveAnchors, lines());
+  await writeAtomically(saveAnchors, lines());
   return { ...result, saved };
 }
 

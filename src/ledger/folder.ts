@@ -1,6 +1,6 @@
 // A ledger's folder: its checkpoint, its verifier key, and where its private key is found.
 import { stat } from "node:fs/promises";
-import { join, resolve } from "node:path";
+import { join, resolve, sep } from "node:path";
 import { openSigner } from "../keys/open.js";
 import type { Signer } from "../keys/signer.js";
 import type { Crypto } from "../verify/core/crypto.js";
@@ -9,7 +9,7 @@ import { toBase64 } from "../verify/core/values/base64.js";
 import { compareBytes, concat, encodeUtf8 } from "../verify/core/values/bytes.js";
 import { quote } from "../verify/core/values/text.js";
 import { ED25519, parseLedgerKey, type LedgerKey } from "../verify/core/witness/note.js";
-import { checkOrigin, parseCheckpoint, type Checkpoint } from "../verify/core/witness/tlog.js";
+import { checkOrigin, parseCheckpoint, PROOF_HEADER, type Checkpoint } from "../verify/core/witness/tlog.js";
 import { readWhole } from "../verify/node/files.js";
 import { writeAtomically } from "../verify/node/write.js";
 import { damaged, TileReader } from "./tiles.js";
@@ -23,6 +23,16 @@ export const verifierKeyPath = (dir: string): string => join(dir, "log.vkey");
 export const privateKeyPath = (dir: string): string => `${resolve(dir)}.key`;
 
 export const exists = async (path: string): Promise<boolean> => !!(await stat(path).catch(() => undefined));
+
+const isInside = (dir: string, path: string): boolean => resolve(path).startsWith(resolve(dir) + sep);
+
+/** Refuses an output that would take the place of an input, of the ledger's private key, or of one of its files. */
+export function checkOutput(dir: string, output: string, inputs: readonly (string | undefined)[]): void {
+  const kept = [...inputs, checkpointPath(dir), verifierKeyPath(dir), privateKeyPath(dir)];
+  if (isInside(join(dir, "tile"), output) || kept.some((path) => path && resolve(path) === resolve(output))) {
+    throw wrongCall("the output would replace this file", { file: output, hint: "Choose another name." });
+  }
+}
 
 export interface SignedCheckpoint extends Checkpoint {
   /** Verbatim, as a proof carries it. */
@@ -59,13 +69,14 @@ export async function readVerifierKey(crypto: Crypto, dir: string): Promise<Ledg
   return key;
 }
 
-/** A checkpoint that its log signed with one of `keys`. */
+/** A checkpoint, alone or at the end of a proof, that its log signed with one of `keys`. */
 export async function readCheckpoint(
   crypto: Crypto,
   file: string,
   keys: readonly LedgerKey[],
 ): Promise<SignedCheckpoint> {
-  const text = `${await readText(file)}\n`;
+  const whole = `${await readText(file)}\n`;
+  const text = whole.startsWith(PROOF_HEADER) ? whole.slice(whole.indexOf("\n\n") + 2) : whole;
   const checkpoint = parseCheckpoint(text);
   const hint = "It must be a ledger's file `checkpoint`, exactly as the ledger wrote it.";
   if (typeof checkpoint === "string") throw refusal(checkpoint, { file, hint });
@@ -102,6 +113,12 @@ export async function openLedgerSigner(dir: string, key: LedgerKey, given?: stri
   const hint = `Name the ledger's private key in ${KEY_VARIABLE}, as --key would.`;
   if (source === undefined && !(await exists(privateKeyPath(dir)))) {
     throw wrongCall("the ledger's private key is not here", { file: privateKeyPath(dir), hint });
+  }
+  if (typeof source === "string" && isInside(dir, source) && (await exists(source))) {
+    throw wrongCall("the private key is inside the ledger's folder, all of which is published", {
+      file: source,
+      hint: "Move it out. If the folder was published with it, start a new ledger with a new key.",
+    });
   }
   const signer = await openSigner(source ?? privateKeyPath(dir));
   if (compareBytes(signer.publicKey, key.publicKey) === 0) return signer;

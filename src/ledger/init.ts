@@ -1,5 +1,5 @@
-import { mkdir, readdir } from "node:fs/promises";
-import { basename, resolve } from "node:path";
+import { mkdir, readdir, rm, writeFile } from "node:fs/promises";
+import { basename, join, resolve } from "node:path";
 import { withLock } from "../io/lock.js";
 import { generateKey } from "../keys/generate.js";
 import { openSigner } from "../keys/open.js";
@@ -15,6 +15,8 @@ import { Edge } from "./tree.js";
 
 /** Keeps a checkpoint within what every signer can sign. */
 const MAX_ORIGIN = 255;
+/** While the folder holds this file, the key beside it was made for it and has signed nothing else. */
+const UNFINISHED = ".unfinished";
 
 export interface InitLedgerOptions {
   /** The ledger's name, by custom the address where it is published. By default the folder's name. */
@@ -46,22 +48,28 @@ export async function initLedger(
         hint: "A ledger is never started again. Name a new folder.",
       });
     }
-    const keyFile = given ? undefined : await newKey(privateKeyPath(dir));
+    const keyFile = given ? undefined : await newKey(dir);
     const signer = given ?? (await openSigner(keyFile!));
     const key = ledgerKeyOf(hashes, origin, signer.publicKey);
     await writeAtomically(verifierKeyPath(dir), `${verifierKeyText(key)}\n`);
     await writeCheckpoint(dir, new Edge(), key, signer);
+    await rm(join(dir, UNFINISHED), { force: true });
     return { verifierKey: verifierKeyText(key), keyFile };
+  }).catch((error: unknown) => {
+    throw explain(error);
   });
 }
 
-async function newKey(output: string): Promise<string> {
+async function newKey(dir: string): Promise<string> {
+  const output = privateKeyPath(dir);
   if (await exists(output)) {
+    if (await exists(join(dir, UNFINISHED))) return output;
     throw wrongCall("this key exists, and may have signed another ledger", {
       file: output,
       hint: "Move it away to get a new one, or give it with --key if it has never been used.",
     });
   }
+  await writeFile(join(dir, UNFINISHED), "");
   await generateKey({ output, purposes: [] });
   return output;
 }

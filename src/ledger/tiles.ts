@@ -1,14 +1,16 @@
 // The files of https://c2sp.org/tlog-tiles, as they stand for a tree of a given size.
-import { mkdir, readFile, rm } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { dirname, join, relative } from "node:path";
 import { refusal, type EvsealError } from "../verify/core/errors.js";
 import { errorCode, explain } from "../verify/node/files.js";
-import { syncFolder, writeAtomically } from "../verify/node/write.js";
+import { syncFolder, withTemporary } from "../verify/node/write.js";
 import { countAt, Edge, WIDTH, type Tile } from "./tree.js";
 
 /** An entry's length is stored in two bytes. */
 export const MAX_ENTRY = 0xffff;
 const HASH_SIZE = 32;
+/** Files being synced at once. The disk's latency, not hashing, is what a large batch waits for. */
+const PARALLEL_WRITES = 32;
 
 /** A level of hashes, or the entries, whose files mirror level 0. */
 type Level = number | "entries";
@@ -88,22 +90,49 @@ export class TileReader {
   }
 }
 
-export async function writeTile(dir: string, { level, index, hashes }: Tile): Promise<void> {
-  await write(tilePath(dir, level, index, hashes.length), Buffer.concat(hashes));
+export interface TileFile {
+  path: string;
+  bytes: Uint8Array;
 }
 
-export async function writeEntries(dir: string, index: number, entries: readonly Uint8Array[]): Promise<void> {
+export function fileOfTile(dir: string, { level, index, hashes }: Tile): TileFile {
+  return { path: tilePath(dir, level, index, hashes.length), bytes: Buffer.concat(hashes) };
+}
+
+export function fileOfEntries(dir: string, index: number, entries: readonly Uint8Array[]): TileFile {
   const parts = entries.flatMap((entry) => [Uint8Array.of(entry.length >> 8, entry.length & 0xff), entry]);
-  await write(tilePath(dir, "entries", index, entries.length), Buffer.concat(parts));
+  return { path: tilePath(dir, "entries", index, entries.length), bytes: Buffer.concat(parts) };
 }
 
-async function write(file: string, bytes: Uint8Array): Promise<void> {
-  const made = await mkdir(dirname(file), { recursive: true });
-  // A checkpoint must not outlast, in a power cut, a new folder that it needs.
-  for (let folder = dirname(file); made && folder.length >= made.length; folder = dirname(folder)) {
-    await syncFolder(dirname(folder));
+/** No file takes its name until the last has come: those of a refused batch would be published with the rest. */
+export function writeTiles(dir: string, files: AsyncIterable<TileFile>): Promise<void> {
+  return withTemporary(join(dir, "tile"), async (staging) => {
+    const paths: string[] = [];
+    const batch: TileFile[] = [];
+    // All are waited for even if one fails, so that none is still being written when the folder is removed.
+    async function flush(): Promise<void> {
+      const writes = batch.splice(0).map(({ path, bytes }) => writeFile(join(staging, path), bytes, { flush: true }));
+      for (const result of await Promise.allSettled(writes)) if (result.status === "rejected") throw result.reason;
+    }
+    for await (const { path, bytes } of files) {
+      if (paths.length === 0) await mkdir(staging);
+      if (batch.push({ path: String(paths.length), bytes }) === PARALLEL_WRITES) await flush();
+      paths.push(path);
+    }
+    await flush();
+    await publish(dir, staging, paths);
+  });
+}
+
+/** Renames the files 0, 1, 2… of `staging` to `paths`. A checkpoint must not outlast, in a power cut, any name on the way. */
+async function publish(dir: string, staging: string, paths: readonly string[]): Promise<void> {
+  const folders = new Set<string>();
+  for (const [number, path] of paths.entries()) {
+    if (!folders.has(dirname(path))) await mkdir(dirname(path), { recursive: true });
+    for (let folder = path; relative(dir, folder) !== "";) folders.add((folder = dirname(folder)));
+    await rename(join(staging, String(number)), path);
   }
-  await writeAtomically(file, bytes);
+  await Promise.all([...folders].map(syncFolder));
 }
 
 /** Removes the partial tiles of the tree of size `from` that are full ones at size `to`. */
