@@ -1,11 +1,8 @@
-import { wrongCall } from "../src/verify/core/errors.js";
 import { withProgress } from "../src/verify/node/progress.js";
 import { advise, print, printJson } from "../src/verify/node/terminal.js";
 import { attest } from "../src/witness/attest.js";
 import { command } from "./command.js";
 import { jobs, json, keyId, text, trust } from "./options.js";
-
-const MAX_TIMEOUT = 3600;
 
 export default command({
   usage: "attest <bundle>",
@@ -27,9 +24,6 @@ export default command({
       json,
     }),
   async run({ bundle, timestamp, timeout, countersign, keyId, output, trust, jobs, json }) {
-    if (timeout !== undefined && !(timeout > 0 && timeout <= MAX_TIMEOUT)) {
-      throw wrongCall(`--timeout is a number of seconds, above 0 and at most ${MAX_TIMEOUT}`);
-    }
     const options = { timestamp, timeoutSeconds: timeout, countersign, keyId, output, trust, jobs };
     const result = await withProgress((onProgress) => attest(bundle, { ...options, onProgress }));
     advise(...result.warnings);

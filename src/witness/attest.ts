@@ -2,21 +2,20 @@
 import type { Stats } from "node:fs";
 import { readFile, realpath, stat } from "node:fs/promises";
 import { withLock } from "../io/lock.js";
-import { openSigner } from "../keys/open.js";
 import type { KeyOptions, Signer } from "../keys/signer.js";
 import { refusal, wrongCall } from "../verify/core/errors.js";
 import { LIMITS, type TrustFile } from "../verify/core/format.js";
 import type { SeenBundle } from "../verify/core/observer.js";
 import type { Report } from "../verify/core/report/report.js";
 import { compareBytes } from "../verify/core/values/bytes.js";
-import { explain, readTrustFile, STDIN } from "../verify/node/files.js";
+import { explain, nameOf, readTrustFile, STDIN } from "../verify/node/files.js";
 import type { OnProgress } from "../verify/node/progress.js";
 import { verifyObserved } from "../verify/node/verify.js";
 import { writeAtomically } from "../verify/node/write.js";
-import { countersign } from "./countersign.js";
+import { countersign, openCountersigner } from "./countersign.js";
 import { insertInArchive, insertInFolder } from "./insert.js";
-import { refuseUnfit, warningsAbout } from "./fitness.js";
-import { parseAuthority, requestTimestamp } from "./timestamp.js";
+import { judgeNew, refuseUnfit, warningsAbout } from "./fitness.js";
+import { parseAuthority, requestTimestamp, type Timestamp } from "./timestamp.js";
 
 export interface AttestOptions extends KeyOptions {
   /** An RFC 3161 authority's address. Give this or `countersign`. */
@@ -56,7 +55,8 @@ export async function attest(bundle: string, options: AttestOptions): Promise<At
   await checkCall(bundle, options);
   const { output } = options;
   const trust = typeof options.trust === "string" ? await readTrustFile(options.trust) : options.trust;
-  const signer = options.countersign === undefined ? undefined : await openSigner(options.countersign, options);
+  const signer =
+    options.countersign === undefined ? undefined : await openCountersigner(options.countersign, options, trust);
   const job = { ...options, bundle, trust, signer };
   try {
     if (output !== undefined) return await attestBeside(job, output);
@@ -71,11 +71,12 @@ export async function attest(bundle: string, options: AttestOptions): Promise<At
 
 type Job = AttestOptions & { bundle: string; trust?: TrustFile; signer?: Signer };
 
-async function checkCall(bundle: string, { timestamp, countersign, output }: AttestOptions): Promise<void> {
+async function checkCall(bundle: string, options: AttestOptions): Promise<void> {
+  const { timestamp, countersign, output } = options;
   if ((timestamp === undefined) === (countersign === undefined)) {
     throw wrongCall("give either --timestamp URL or --countersign KEY", { hint: "There is no default authority." });
   }
-  if (timestamp !== undefined) parseAuthority(timestamp);
+  if (timestamp !== undefined) parseAuthority(timestamp, options);
   if (output === undefined) {
     if (bundle === STDIN) throw wrongCall("a bundle on standard input cannot be changed", { hint: BESIDE });
     return;
@@ -100,7 +101,7 @@ async function writable(file: string): Promise<Stats> {
 }
 
 async function attestBeside(job: Job, output: string): Promise<Attested> {
-  const { bytes, result } = await obtain(job, await examine(job));
+  const { bytes, result } = await obtain(job);
   const there = await readFile(output).catch(() => undefined);
   const added = !there?.equals(bytes);
   if (added) await writeAtomically(output, bytes, { overwrite: false });
@@ -109,24 +110,37 @@ async function attestBeside(job: Job, output: string): Promise<Attested> {
 
 async function attestInPlace(job: Job, file: string): Promise<Attested> {
   const stats = await writable(file);
-  const examined = await examine(job);
-  const { bytes, result } = await obtain(job, examined);
-  const { attestations, seen } = examined;
-  const same = [...attestations].find(([, each]) => compareBytes(each, bytes) === 0);
-  if (same) return { ...result, path: `attestations/${same[0].replace(/^attestations\//, "")}`, added: false };
-  if (attestations.size >= LIMITS.attestations) {
-    const hint = "Verifiers read no more, in the bundle or beside it.";
-    throw refusal(`the bundle already has ${LIMITS.attestations} attestations`, { file: job.bundle, hint });
-  }
-  const addition = { path: result.path, bytes, sealBytes: seen.sealBytes };
+  const { bytes, sealBytes, result } = await obtain(job);
+  if (!result.added) return result;
+  const addition = { path: result.path, bytes, sealBytes };
   await (stats.isDirectory() ? insertInFolder(file, addition) : insertInArchive(file, stats, addition, job.onProgress));
-  return { ...result, added: true };
+  return result;
 }
 
-interface Examined {
+/** Verifies the bundle and makes the attestation. The result is what adding it to the bundle would give. */
+async function obtain(job: Job): Promise<{ bytes: Uint8Array; sealBytes: Uint8Array; result: Attested }> {
+  const { bundle, signer, trust } = job;
+  const { seen, attestations, verdict, warnings } = await examine(job);
+  const { id, sealBytes } = seen;
+  const { name, bytes, ...made } = signer ? await countersign(seen, signer) : await stamp(sealBytes, job);
+  const [same] = [...attestations].find(([, each]) => compareBytes(each, bytes) === 0) ?? [];
+  if (same === undefined && attestations.size >= LIMITS.attestations) {
+    const hint = "Verifiers read no more, in the bundle or beside it.";
+    throw refusal(`the bundle already has ${LIMITS.attestations} attestations`, { file: nameOf(bundle), hint });
+  }
+  const [type, path] = [signer ? "countersignature" : "timestamp", `attestations/${same ?? name}`] as const;
+  if (trust) warnings.push(...(await judgeNew({ type, path, bytes }, sealBytes, trust)));
+  return { bytes, sealBytes, result: { type, id, path, ...made, added: same === undefined, verdict, warnings } };
+}
+
+async function stamp(sealBytes: Uint8Array, job: Job): Promise<Omit<Timestamp, "authority"> & { by: string }> {
+  const { authority, ...rest } = await requestTimestamp(job.timestamp!, sealBytes, job);
+  return { by: authority, ...rest };
+}
+
+interface Examined extends Pick<Attested, "verdict" | "warnings"> {
   seen: SeenBundle;
   attestations: Map<string, Uint8Array>;
-  report: Report;
 }
 
 async function examine({ bundle, trust, jobs, signer, onProgress }: Job): Promise<Examined> {
@@ -141,41 +155,7 @@ async function examine({ bundle, trust, jobs, signer, onProgress }: Job): Promis
       progress: (done, total) => onProgress?.("Verifying", done, total),
     },
   );
-  refuseUnfit(report, bundle, { vouching: signer !== undefined, withTrust: trust !== undefined });
-  return { seen: seen!, attestations, report };
-}
-
-async function obtain(
-  job: Job,
-  { seen, report }: Examined,
-): Promise<{ bytes: Uint8Array; result: Omit<Attested, "added"> }> {
-  const { signer, trust } = job;
-  const common = { id: seen.id, verdict: report.verdict };
-  const warnings = warningsAbout(report, { vouching: signer !== undefined, withTrust: trust !== undefined });
-  if (signer) {
-    const { name, bytes } = await countersign(seen, signer, trust);
-    if (trust && !trust.keys.some(({ kid, purposes }) => kid === signer.keyId && purposes.includes("seal"))) {
-      warnings.push(
-        `The countersignature counts only where ${signer.keyId} is trusted to seal, and in this trust file it is not.`,
-      );
-    }
-    return {
-      bytes,
-      result: { type: "countersignature", path: `attestations/${name}`, by: signer.keyId, ...common, warnings },
-    };
-  }
-  const { name, bytes, authority, time } = await requestTimestamp(job.timestamp!, seen.sealBytes, job);
-  if (trust) {
-    const { checkTimestamp } = await import("../verify/core/witness/timestamp.js");
-    const outcome = await checkTimestamp(bytes, seen.sealBytes, trust.timestamp_roots ?? []);
-    if (outcome.status === "invalid") {
-      throw refusal(`the timestamp would make the bundle fail: ${outcome.reason}`, { hint: "Use another authority." });
-    }
-    if (outcome.status === "untrusted")
-      warnings.push(`The timestamp does not count with this trust file: ${outcome.reason}.`);
-  }
-  return {
-    bytes,
-    result: { type: "timestamp", path: `attestations/${name}`, by: authority, time, ...common, warnings },
-  };
+  const stance = { vouching: signer !== undefined, withTrust: trust !== undefined };
+  refuseUnfit(report, bundle, stance);
+  return { seen: seen!, attestations, verdict: report.verdict, warnings: warningsAbout(report, stance) };
 }

@@ -1,11 +1,17 @@
 // Which bundles may be attested. A timestamp says only that the seal existed, so evidence of a fault can have one;
 // a countersigner vouches for what it signs.
 import { refusal } from "../verify/core/errors.js";
+import type { TrustFile } from "../verify/core/format.js";
 import type { Code } from "../verify/core/report/codes.js";
+import { Findings } from "../verify/core/report/findings.js";
 import type { Finding, Report } from "../verify/core/report/report.js";
+import { readSeal } from "../verify/core/seal/seal.js";
+import { Keyring } from "../verify/core/trust/keyring.js";
+import { Attestations, type Attestation } from "../verify/core/witness/attestations.js";
+import { loadCrypto } from "../verify/node/crypto.js";
 import { nameOf } from "../verify/node/files.js";
 
-export interface Stance {
+interface Stance {
   vouching: boolean;
   withTrust: boolean;
 }
@@ -30,13 +36,11 @@ export function refuseUnfit(report: Report, bundle: string, stance: Stance): voi
   }
   const bar = report.findings.find((finding) => bars(finding, stance));
   if (!bar) return;
-  throw refusal(
-    `nothing was attested, since the bundle does not verify: ${bar.code}${bar.path ? ` in ${bar.path}` : ""}, ${bar.message}`,
-    {
-      file,
-      hint: "`evseal verify` gives every finding.",
-    },
-  );
+  const where = bar.path === undefined ? "" : ` in ${bar.path}`;
+  throw refusal(`nothing was attested, since the bundle does not verify: ${bar.code}${where}, ${bar.message}`, {
+    file,
+    hint: "`evseal verify` gives every finding.",
+  });
 }
 
 /** What whoever attests should know of a bundle that is fit. An unmet requirement is often why they do. */
@@ -56,4 +60,19 @@ export function warningsAbout({ findings, verdict, controls }: Report, { vouchin
       ? ["Without --trust, nothing showed whose keys sealed the bundle and signed its events."]
       : []),
   ];
+}
+
+/** Asks the verifier about an attestation before it is stored. Refuses an invalid one, and gives any warning. */
+export async function judgeNew(
+  { type, ...attestation }: Attestation & { type: string },
+  sealBytes: Uint8Array,
+  trust: TrustFile,
+): Promise<string[]> {
+  const [findings, against] = [new Findings(), { crypto: await loadCrypto(), trust, keyring: new Keyring(trust) }];
+  await new Attestations(readSeal(sealBytes), against, findings).add(attestation);
+  const [invalid] = findings.byCode.get("attestation_invalid")?.first ?? [];
+  if (invalid)
+    throw refusal(`the ${type} would make the bundle fail: ${invalid.message}`, { hint: "Nothing was changed." });
+  const untrusted = findings.byCode.get("attestation_untrusted")?.first ?? [];
+  return untrusted.map(({ message }) => `The ${type} does not count with this trust file: ${message}.`);
 }

@@ -16,8 +16,18 @@ export interface Timestamp {
   authority: string;
 }
 
-/** Refuses a wrong address before any work is done. */
-export function parseAuthority(url: string): URL {
+interface RequestOptions {
+  timeoutSeconds?: number;
+}
+
+const AUTHORIZATION_VARIABLE = "EVSEAL_TSA_AUTHORIZATION";
+const [DEFAULT_TIMEOUT, MAX_TIMEOUT] = [30, 3600];
+
+/** Refuses a wrong address or time limit before any work is done. */
+export function parseAuthority(url: string, { timeoutSeconds = DEFAULT_TIMEOUT }: RequestOptions = {}): URL {
+  if (!(timeoutSeconds > 0 && timeoutSeconds <= MAX_TIMEOUT)) {
+    throw wrongCall(`--timeout is a number of seconds, above 0 and at most ${MAX_TIMEOUT}`);
+  }
   const parsed = URL.canParse(url) ? new URL(url) : undefined;
   if (!parsed || !["http:", "https:"].includes(parsed.protocol)) {
     throw wrongCall("the timestamp authority is not an http or https address", {
@@ -32,15 +42,13 @@ export function parseAuthority(url: string): URL {
   return parsed;
 }
 
-const AUTHORIZATION_VARIABLE = "EVSEAL_TSA_AUTHORIZATION";
-
 /** Gets a timestamp of `sealBytes`, and checks all but whether its signer is trusted. Only their hash is sent. */
 export async function requestTimestamp(
   url: string,
   sealBytes: Uint8Array,
-  { timeoutSeconds = 30 }: { timeoutSeconds?: number } = {},
+  { timeoutSeconds = DEFAULT_TIMEOUT }: RequestOptions = {},
 ): Promise<Timestamp> {
-  const authority = parseAuthority(url);
+  const authority = parseAuthority(url, { timeoutSeconds });
   const nonce = randomBytes(16).reduce((value, byte) => (value << 8n) | BigInt(byte), 1n);
   const bytes = await post(authority, await encodeRequest(sealBytes, nonce), timeoutSeconds);
   const { checkInItself } = await import("../verify/core/witness/timestamp.js");
@@ -90,8 +98,9 @@ async function post(authority: URL, body: ArrayBuffer, timeoutSeconds: number): 
       problem = `answered with more than the ${LIMITS.attestation >> 10} KiB that an attestation may have`;
     } else {
       await response.body?.cancel();
-      const location = response.headers.get("location");
-      problem = `answered with HTTP status ${response.status}${location ? `, pointing to ${location.split("?")[0]}` : ""}`;
+      const location = response.headers.get("location") ?? "";
+      const elsewhere = URL.canParse(location) ? `, pointing to ${new URL(location).origin}` : "";
+      problem = `answered with HTTP status ${response.status}${elsewhere}`;
     }
   } catch (error) {
     const { cause = error } = error as Error;
