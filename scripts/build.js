@@ -17,4 +17,5 @@ await import("./generate.js");
 const tsc = spawnSync(process.execPath, ["node_modules/typescript/bin/tsc"], { stdio: ["ignore", 2, 2] });
 if (tsc.status !== 0) process.exit(1);
 chmodSync("dist/cli/main.js", 0o755);
+await import("./page.js");
 await import("./verifier.js");

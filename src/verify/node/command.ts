@@ -112,6 +112,7 @@ export async function verifyCommand(name: string, args: string[]): Promise<numbe
     jobs: values.jobs === undefined ? undefined : Number(values.jobs),
   };
 
+  const basis = { evidence: targets, trust, anchors, openings, attestations, expect };
   const report = await withProgress(async (onProgress) => {
     const run = (observer: Observer): Promise<Report> =>
       verifyObserved(targets, options, {
@@ -120,7 +121,7 @@ export async function verifyCommand(name: string, args: string[]): Promise<numbe
       });
     return html === undefined && csv === undefined
       ? run({})
-      : (await import("./workpapers.js")).withWorkpapers({ html, csv }, run);
+      : (await import("./workpapers.js")).withWorkpapers({ html, csv, basis }, run);
   });
   if (values.json) printJson(report);
   else print(...textReport(report));

@@ -1,0 +1,71 @@
+// Bundles the verifier into one HTML file, whose policy lets it run its own script and connect to nothing.
+import { createHash } from "node:crypto";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { build } from "esbuild";
+import { VERSION } from "../dist/src/verify/core/generated/version.js";
+import { STYLE } from "../dist/src/verify/paper/view/style.js";
+
+const WEB = "src/verify/web";
+const read = (path) => readFileSync(path, "utf8").replaceAll("\r\n", "\n");
+const libraries = new Set();
+
+async function bundle(entry, define) {
+  const { outputFiles, metafile } = await build({
+    entryPoints: [`${WEB}/${entry}`],
+    bundle: true,
+    format: "iife",
+    target: "es2023",
+    minify: true,
+    legalComments: "none",
+    write: false,
+    metafile: true,
+    logOverride: { "empty-import-meta": "silent" },
+    define,
+  });
+  for (const path of Object.keys(Object.values(metafile.outputs)[0].inputs)) {
+    const [folder] = /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path) ?? [];
+    if (folder) libraries.add(folder);
+  }
+  return outputFiles[0].text;
+}
+
+/** The libraries' licences ask to travel with their code. */
+function licence(folder) {
+  const { name, version, license } = JSON.parse(read(`${folder}/package.json`));
+  const texts = readdirSync(folder).filter((file) => /^licen[cs]e/i.test(file));
+  return [`${name} ${version} (${license})`, ...texts.map((file) => read(`${folder}/${file}`).trim())].join("\n\n");
+}
+
+const worker = await bundle("worker/main.ts");
+// In a script element, `<!--` would change how the parser looks for the end tag.
+const script = (await bundle("ui/main.ts", { WORKER_SCRIPT: JSON.stringify(worker) })).replaceAll("<!--", "\\x3c!--");
+const style = STYLE + read(`${WEB}/page.css`);
+const licences = [read("LICENSE").trim(), ...[...libraries].sort().map(licence)].join("\n\n\n");
+
+const hash = (text) => `'sha256-${createHash("sha256").update(text).digest("base64")}'`;
+const policy = [
+  "default-src 'none'",
+  `script-src ${hash(script)} 'wasm-unsafe-eval'`,
+  "worker-src blob:",
+  `style-src ${hash(style)}`,
+  "base-uri 'none'",
+  "form-action 'none'",
+];
+
+writeFileSync(
+  "dist/evseal-verify.html",
+  `<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="${policy.join("; ")}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>Verify sealed evidence</title>
+<style>${style}</style>
+${read(`${WEB}/page.html`)}
+<footer><details><summary>evseal-verify ${VERSION}: licences</summary>
+<pre>${licences.replaceAll("&", "&amp;").replaceAll("<", "&lt;")}</pre>
+</details></footer>
+<script>${script}</script>
+</html>
+`,
+);

@@ -1,0 +1,41 @@
+// Every finding, the gravest first, each with its places and what to do about it.
+import { CODES } from "../../core/report/codes.js";
+import type { Finding } from "../../core/report/report.js";
+import { groupFindings, placeWords } from "../../core/report/words.js";
+import { grouped } from "../../core/values/text.js";
+import { bullets, code, fold, folded, markup, section, sign, type Content, type Markup, type Tone } from "../markup.js";
+import type { Paper } from "./paper.js";
+
+function toneOf({ severity, check }: Finding): Tone {
+  if (severity === "failed") return check === "controls" ? "exception" : "bad";
+  return severity === "note" ? "none" : "doubt";
+}
+
+/** Notes stand apart, further down, so that they never push a fault out of sight. */
+export function findings({ report, actions }: Paper, which: "faults" | "notes"): Content {
+  const sources = new Map(report.bundles?.map(({ bundle, source }) => [bundle?.id, source]));
+  const place = (finding: Finding): Markup => {
+    const where = [finding.bundle && sources.get(finding.bundle), placeWords(finding)].filter(Boolean).join(", ");
+    return markup`${where && markup`<span class="place">${where}:</span> `}${finding.message}`;
+  };
+  return groupFindings(report)
+    .filter(({ codes }) => (codes[0]!.findings[0]!.severity === "note") === (which === "notes"))
+    .map(({ title, codes }) =>
+      section(
+        title,
+        codes.map(({ code: name, total, findings: first }) => {
+          const tone = toneOf(first[0]!);
+          const places = first.map(place);
+          const unlisted =
+            total > first.length &&
+            markup`<p class="aside">The first ${first.length} of ${grouped(total)} are listed.
+              ${first[0]!.event_id !== undefined && "The CSV marks every event that has this finding."}</p>`;
+          return markup`<article class="finding ${tone}" data-code="${name}">
+            <h3>${sign(tone)}<span>${CODES[name].says}${total > 1 && ` (${grouped(total)})`}</span>${code(name)}</h3>
+            ${which === "notes" && total > 3 ? fold("Where", [bullets(places), unlisted]) : [folded(places, bullets, true), unlisted]}
+            <p><b>What to do:</b> ${actions?.[name] ?? CODES[name].action}</p>
+          </article>`;
+        }),
+      ),
+    );
+}

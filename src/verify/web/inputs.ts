@@ -1,0 +1,26 @@
+// What the verifying person has put into the page. It crosses to the worker as it is.
+import type { Expectations } from "../core/given.js";
+import type { Comparison } from "../paper/view/paper.js";
+
+export interface PickedFile {
+  name: string;
+  file: File;
+}
+
+export interface PickedFolder {
+  name: string;
+  /** At any depth, by their paths inside it. */
+  files: PickedFile[];
+}
+
+export type Picked = PickedFile | PickedFolder;
+
+export interface Inputs {
+  evidence: Picked[];
+  trust?: PickedFile;
+  anchors: PickedFile[];
+  openings: PickedFile[];
+  attestations: PickedFile[];
+  expect: Expectations;
+  comparisons: Comparison[];
+}

@@ -1,0 +1,14 @@
+// What to do next, where the command's advice names a flag that the page does not have.
+import type { Code } from "../../core/report/codes.js";
+
+export const ACTIONS: Partial<Record<Code, string>> = {
+  limit_exceeded: "Ask the exporter for smaller bundles.",
+  record_redacted_after_signing: "To check it in full, ask for its openings, add that file, and verify again.",
+  key_unknown:
+    "Ask the key's owner for its fingerprint, by another way than the evidence came, and enter it under Confirm keys.",
+  chain_start_unanchored:
+    "Add the earlier bundles, or the anchors that you saved from the bundle before, and verify again.",
+  chain_head_unanchored: "Get the chain's last anchor from someone other than the exporter, add it, and verify again.",
+  reviewer_role_unchecked: "Ask for a trust file that says who held which role, or for what the event lacks.",
+  control_concealed: "Ask for its opening, add that file, and verify again.",
+};

@@ -1,0 +1,51 @@
+// Runs one task at a time in the worker, shows how far it is, and lets it be stopped.
+import { grouped } from "../../core/values/text.js";
+import { Line, type InputOf, type ResultOf } from "../line.js";
+import type { Tasks } from "../worker/tasks.js";
+import { element, fill, problem } from "./dom.js";
+
+/** Put in by the build. */
+declare const WORKER_SCRIPT: string;
+
+const script = URL.createObjectURL(new Blob([WORKER_SCRIPT], { type: "text/javascript" }));
+const [busy, bar, amount] = [
+  element<HTMLDialogElement>("busy"),
+  element<HTMLProgressElement>("bar"),
+  element("amount"),
+];
+let line = new Line(script);
+
+// Escape, or the one button.
+busy.addEventListener("cancel", () => line.close());
+element("stop").addEventListener("click", () => line.close());
+
+function progress(done: number, total: number | undefined): void {
+  const megabytes = (bytes: number): string => grouped(Math.ceil(bytes / 1e6));
+  if (total) bar.value = done / total;
+  amount.textContent = `${megabytes(done)}${total ? ` of ${megabytes(total)}` : ""} MB checked`;
+}
+
+/**
+ * The dialog keeps the inputs from changing under a running task. Whatever goes wrong is told in `problems`, and then
+ * there is no result.
+ */
+export async function perform<Task extends keyof Tasks>(
+  task: Task,
+  input: () => InputOf<Task>,
+  problems: HTMLElement,
+): Promise<ResultOf<Task> | undefined> {
+  fill(problems, "");
+  bar.removeAttribute("value");
+  amount.textContent = "Starting";
+  if (line.ended) line = new Line(script);
+  busy.showModal();
+  try {
+    return await line.ask(task, input(), { progress });
+  } catch (error) {
+    fill(problems, problem(error));
+    problems.scrollIntoView({ block: "nearest" });
+    return undefined;
+  } finally {
+    busy.close();
+  }
+}

@@ -1,0 +1,22 @@
+// The core's primitives in a browser. WebCrypto's hashes cannot be streamed, and its Ed25519 would accept a forgery
+// under a small-order key, which the format forbids.
+import { sha256 } from "@noble/hashes/sha2.js";
+import sodium from "libsodium-wrappers";
+import type { Crypto } from "../../core/crypto.js";
+import { encodeUtf8, toHex } from "../../core/values/bytes.js";
+
+export async function loadCrypto(): Promise<Crypto> {
+  await sodium.ready;
+  return {
+    sha256: (data) => sha256(data),
+    sha256Hex: (data) => toHex(sha256(typeof data === "string" ? encodeUtf8(data) : data)),
+    createSha256() {
+      const state = sha256.create();
+      return { update: (chunk) => void state.update(chunk), hex: () => toHex(state.digest()) };
+    },
+    verifyEd25519: (signature, message, publicKey) =>
+      signature.length === 64 &&
+      publicKey.length === 32 &&
+      sodium.crypto_sign_verify_detached(signature, message, publicKey),
+  };
+}

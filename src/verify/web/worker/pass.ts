@@ -1,0 +1,41 @@
+// Makes the page's inputs ready to be verified, as often as a task needs.
+import type { Crypto } from "../../core/crypto.js";
+import { NO_TRUST, parseExpectations, type Given } from "../../core/given.js";
+import type { Observer } from "../../core/observer.js";
+import { identify } from "../../core/read/target.js";
+import { parseTrustFile } from "../../core/trust/file.js";
+import { verifyEvidence } from "../../core/verify.js";
+import type { Pass } from "../../desk/pass.js";
+import type { Inputs } from "../inputs.js";
+import { readAll, readBytes, sourceOf } from "./files.js";
+import { withHost } from "./host.js";
+import { withComparisons } from "./trust.js";
+
+export type Progress = NonNullable<Observer["progress"]>;
+
+export interface Ready {
+  pass: Pass;
+  given: Given;
+  crypto: Crypto;
+}
+
+export function withPass<T>(inputs: Inputs, progress: Progress, use: (ready: Ready) => Promise<T>): Promise<T> {
+  return withHost(async (host) => {
+    const trust = inputs.trust ? parseTrustFile(await readBytes(inputs.trust), inputs.trust.name) : NO_TRUST;
+    const sources = inputs.evidence.map(sourceOf);
+    const targets = await Promise.all(sources.map((source) => identify(host, source)));
+    const given: Given = {
+      expect: parseExpectations(inputs.expect),
+      trust: withComparisons(trust, inputs.comparisons),
+      anchors: await readAll("anchor", inputs.anchors),
+      openings: await readAll("opening", inputs.openings),
+      attestations: await Promise.all(
+        inputs.attestations.map(async (picked) => ({ path: picked.name, bytes: await readBytes(picked) })),
+      ),
+      // Several files can be nothing else, unless all are bare records.
+      series: targets.length > 1 && targets.some(({ kind }) => kind !== "records"),
+    };
+    const pass: Pass = (observer) => verifyEvidence(host, sources, given, { ...observer, progress });
+    return use({ pass, given, crypto: host.crypto });
+  });
+}

@@ -1,0 +1,48 @@
+// All that a worker can be asked to do.
+import { checkFile } from "../../core/record/file.js";
+import type { FileResult, Job } from "../../core/record/job.js";
+import { anchorsToKeep, unfitForAnchors } from "../../core/report/anchors.js";
+import type { Report } from "../../core/report/report.js";
+import { finishCsv } from "../../paper/csv.js";
+import { gatherPapers } from "../../paper/gather.js";
+import type { Overview } from "../../paper/overview.js";
+import type { Inputs } from "../inputs.js";
+import { loadCrypto } from "./crypto.js";
+import { withPass, type Progress } from "./pass.js";
+
+export interface Verified {
+  report: Report;
+  overview: Overview;
+  csv: Blob;
+  /** For next time, where any may be kept. */
+  anchors?: Blob;
+  /** As it was used, with the keys whose fingerprints were confirmed. */
+  trust: Blob;
+}
+
+async function check(job: Job): Promise<FileResult> {
+  return checkFile(await loadCrypto(), job);
+}
+
+function verify(inputs: Inputs, progress: Progress): Promise<Verified> {
+  return withPass(inputs, progress, async ({ pass, given }) => {
+    // A browser moves blobs to disk when memory is short.
+    const [drafts, rows]: [Blob[], Blob[]] = [[], []];
+    const { report, overview } = await gatherPapers(pass, (batch) => void drafts.push(new Blob([batch])));
+    async function* recalled(): AsyncGenerator<string> {
+      for (let draft; (draft = drafts.shift());) yield await draft.text();
+    }
+    for await (const text of finishCsv(recalled(), report)) rows.push(new Blob([text]));
+    const keepsAnchors = !unfitForAnchors(report) && report.chains.length + given.anchors.length > 0;
+    return {
+      report,
+      overview,
+      csv: new Blob(rows),
+      anchors: keepsAnchors ? new Blob([anchorsToKeep(report, given.anchors)]) : undefined,
+      trust: new Blob([`${JSON.stringify(given.trust, null, 2)}\n`]),
+    };
+  });
+}
+
+export const TASKS = { check, verify };
+export type Tasks = typeof TASKS;

@@ -1,0 +1,88 @@
+// Works the built page in real Chromium, from `file://`, through the controls that a person uses.
+import { readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { chromium } from "playwright-core";
+
+const BUILT = new URL("../../dist/evseal-verify.html", import.meta.url);
+
+export function launch(executablePath) {
+  return chromium.launch({ executablePath });
+}
+
+/** `requests` gathers all that was asked for but the page and its own blobs; `faults`, errors and broken policies. */
+export async function openPage(browser, { file, ...options } = {}) {
+  const url = file ? pathToFileURL(file).href : BUILT.href;
+  const context = await browser.newContext({ offline: true, ...options });
+  const page = await context.newPage();
+  const [requests, faults] = [[], []];
+  context.on(
+    "request",
+    (request) => request.url() === url || request.url().startsWith("blob:") || requests.push(request.url()),
+  );
+  page.on("pageerror", (error) => faults.push(error.message));
+  page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
+  page.on("dialog", (dialog) => faults.push(`a dialog: ${dialog.message()}`) && dialog.dismiss());
+  await page.goto(url);
+  return { page, requests, faults };
+}
+
+async function adding(page, act) {
+  const before = await page.locator("#tray li").count();
+  await act();
+  await page.locator("#tray li").nth(before).waitFor({ state: "attached" });
+}
+
+export async function choose(page, paths) {
+  const folders = paths.filter((path) => statSync(path).isDirectory());
+  const files = paths.filter((path) => !folders.includes(path));
+  for (const folder of folders) await adding(page, () => page.setInputFiles("#folder", folder));
+  if (files.length > 0) await adding(page, () => page.setInputFiles("#files", files));
+}
+
+/** As the system does when files are let go over the window. */
+export async function drop(page, files) {
+  const session = await page.context().newCDPSession(page);
+  const { x, y } = await page.locator("#drop").boundingBox();
+  const event = { x: x + 20, y: y + 20, data: { items: [], files, dragOperationsMask: 1 } };
+  await adding(page, async () => {
+    for (const type of ["dragEnter", "dragOver", "drop"])
+      await session.send("Input.dispatchDragEvent", { type, ...event });
+  });
+}
+
+/** Waits for a verification to end, and gives its results and codes as the page shows them, or else the problem. */
+export async function outcome(page) {
+  const shown = await page.waitForFunction(() => {
+    const { document } = globalThis;
+    const problem = document.querySelector("#problem").textContent;
+    const results = document.querySelector("#report .results");
+    const codes = [...document.querySelectorAll("#report [data-code]")].map(({ dataset }) => dataset.code);
+    const words = [...document.querySelectorAll("#report .word")].map(({ textContent }) =>
+      textContent.replace(" ", "_"),
+    );
+    return problem ? { problem } : results && { verdict: words[0], controls: words[1], codes };
+  });
+  return shown.jsonValue();
+}
+
+export async function verifyIn(page, paths, expected = {}) {
+  await choose(page, paths);
+  for (const [name, value] of Object.entries(expected)) {
+    if (!(await page.isVisible(`[name=${name}]`))) await page.click("#start summary");
+    await page.fill(`#start [name=${name}]`, value);
+  }
+  await page.click("#verify");
+  return outcome(page);
+}
+
+/** Presses a button that saves a file, and gives that file. */
+export async function saved(page, button, folder) {
+  const [download] = await Promise.all([
+    page.waitForEvent("download"),
+    page.getByRole("button", { name: button }).click(),
+  ]);
+  const path = join(folder, download.suggestedFilename());
+  await download.saveAs(path);
+  return { path, name: download.suggestedFilename(), text: readFileSync(path, "utf8") };
+}
