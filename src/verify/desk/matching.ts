@@ -1,0 +1,138 @@
+// Pairs a source's rows with a bundle's records by their keys, and says what became of each key.
+import { compareDecimals, isDecimal } from "./decimal.js";
+import type { SourceRow } from "./population.js";
+
+/** In the order of a result. `not_compared` is in both, with an amount that is withheld or concealed. */
+export const STATUSES = [
+  "only_in_source",
+  "only_in_bundle",
+  "duplicated",
+  "amount_differs",
+  "not_compared",
+  "in_both",
+] as const;
+export type Status = (typeof STATUSES)[number];
+
+/** Flat, since there may be millions. A side that it lacks is undefined. */
+export interface ReconciledRow {
+  status: Status;
+  key: string;
+  source_line: number | undefined;
+  source_amount: string | undefined;
+  source_currency: string | undefined;
+  record_id: string | undefined;
+  bundle_amount: string | undefined;
+  bundle_currency: string | undefined;
+  /** The key as the bundle spells it, where that is not as the source does. */
+  bundle_key: string | undefined;
+}
+
+interface RecordSide {
+  id: string;
+  amount: string | undefined;
+  currency: string | undefined;
+  /** Whether its amount cannot be seen. */
+  hidden: boolean;
+}
+
+const exact = (key: string): string => key.trim().normalize("NFC");
+/** What is left of a key after a spreadsheet or a typist: no letter case, and no leading zeros on a number. */
+const worn = (key: string): string => key.toLowerCase().replace(/^0+(?=\d+$)/, "");
+
+export class Matching {
+  /** The first row of each key. */
+  private readonly first = new Map<string, ReconciledRow>();
+  /** The other rows of duplicated keys, and the source's rows that have no key. */
+  private readonly rest: ReconciledRow[] = [];
+  /** Unmatched records whose amounts cannot be seen. */
+  private readonly hidden = new Set<ReconciledRow>();
+
+  constructor(private readonly rules: { amounts: boolean; ignoreSign: boolean }) {}
+
+  addSource({ key: given, line, amount, currency }: SourceRow): void {
+    const row = {
+      ...emptyRow(exact(given), "only_in_source"),
+      source_line: line,
+      source_amount: amount,
+      source_currency: currency,
+    };
+    const twin = this.first.get(row.key);
+    if (twin) twin.status = row.status = "duplicated";
+    if (twin || row.key === "") this.rest.push(row);
+    else this.first.set(row.key, row);
+  }
+
+  /** Says whether it was taken, which an `optional` one is only if the source has its key. */
+  addRecord(given: string, side: RecordSide, optional: boolean): boolean {
+    const key = exact(given);
+    const known = this.first.get(key);
+    if (optional && known?.source_line === undefined) return false;
+    const row = known && known.record_id === undefined ? known : emptyRow(key, "only_in_bundle");
+    Object.assign(row, { record_id: side.id, bundle_amount: side.amount, bundle_currency: side.currency });
+    if (!known) {
+      this.first.set(key, row);
+      if (side.hidden) this.hidden.add(row);
+    } else if (row !== known) {
+      known.status = row.status = "duplicated";
+      this.rest.push(row);
+    } else if (row.status !== "duplicated") row.status = this.compare(row, side.hidden);
+    return true;
+  }
+
+  finish(): { rows: ReconciledRow[]; counts: Record<Status, number> } {
+    this.pairWornKeys();
+    const counts = Object.fromEntries(STATUSES.map((status) => [status, 0])) as Record<Status, number>;
+    const rows = [...this.first.values(), ...this.rest];
+    for (const row of rows) if (row.status !== "duplicated" || this.first.get(row.key) === row) counts[row.status]++;
+    const order = (a: ReconciledRow, b: ReconciledRow): number =>
+      STATUSES.indexOf(a.status) - STATUSES.indexOf(b.status) ||
+      (a.status === "duplicated" && a.key !== b.key ? (a.key < b.key ? -1 : 1) : 0) ||
+      (a.source_line ?? Number.MAX_VALUE) - (b.source_line ?? Number.MAX_VALUE);
+    return { rows: rows.sort(order), counts };
+  }
+
+  /** Only keys that found no exact partner, and only where one on each side fits. */
+  private pairWornKeys(): void {
+    const unmatched = (status: Status): Map<string, ReconciledRow | undefined> => {
+      const rows = new Map<string, ReconciledRow | undefined>();
+      for (const row of this.first.values())
+        if (row.status === status) rows.set(worn(row.key), rows.has(worn(row.key)) ? undefined : row);
+      return rows;
+    };
+    const records = unmatched("only_in_bundle");
+    for (const [key, row] of unmatched("only_in_source")) {
+      const record = records.get(key);
+      if (!row || !record) continue;
+      const { record_id, bundle_amount, bundle_currency } = record;
+      Object.assign(row, { record_id, bundle_amount, bundle_currency, bundle_key: record.key });
+      row.status = this.compare(row, this.hidden.has(record));
+      this.first.delete(record.key);
+    }
+  }
+
+  private compare(row: ReconciledRow, hidden: boolean): Status {
+    if (!this.rules.amounts) return "in_both";
+    if (hidden) return "not_compared";
+    const [ours, theirs] = [row.bundle_amount, row.source_amount].map((amount) =>
+      this.rules.ignoreSign ? amount?.replace(/^-/, "") : amount,
+    );
+    if (ours === undefined || theirs === undefined) return ours === theirs ? "in_both" : "amount_differs";
+    const { source_currency, bundle_currency } = row;
+    const sameCurrency = !source_currency || !bundle_currency || source_currency === bundle_currency.toUpperCase();
+    return sameCurrency && isDecimal(ours) && compareDecimals(ours, theirs) === 0 ? "in_both" : "amount_differs";
+  }
+}
+
+function emptyRow(key: string, status: Status): ReconciledRow {
+  return {
+    status,
+    key,
+    source_line: undefined,
+    source_amount: undefined,
+    source_currency: undefined,
+    record_id: undefined,
+    bundle_amount: undefined,
+    bundle_currency: undefined,
+    bundle_key: undefined,
+  };
+}

@@ -1,0 +1,163 @@
+// Picks one record, and what it names or is named by, out of evidence of any size.
+import { refusal } from "../../core/errors.js";
+import type { Artifact, AuditEvent, Manifest, Records, SupportingKind, ToolCall } from "../../core/format.js";
+import type { SeenRecord } from "../../core/observer.js";
+import type { Report } from "../../core/report/report.js";
+import { stated } from "../../core/values/marker.js";
+import { requireRead, type Pass } from "../pass.js";
+import { idOfSeen, keyOf, type Reference } from "../reference.js";
+
+/** A line without its bytes, which would keep its whole file in memory. */
+export type Held = Omit<SeenRecord, "bytes">;
+
+/** What two events can have in common, the most telling first. */
+const TIES = ["idempotency key", "retried call", "receipt", "approval", "parent or child", "execution"] as const;
+type Tie = (typeof TIES)[number];
+
+/** How many other events are kept for each tie. The rest are counted. */
+const KEPT = 25;
+
+export interface Dossier {
+  reference: Reference;
+  /** The first line with the id; and how many have it, which is one unless the evidence fails. */
+  subject?: Held;
+  copies: number;
+  file?: Artifact;
+  /** The supporting records that the subject names, by `KIND:ID`. */
+  named: Map<string, Held>;
+  /** The events that name the subject, or that have something in common with it. */
+  others: { held: Held; event: AuditEvent; ties: Tie[] }[];
+  otherCount: number;
+  /** Only a bundle has one. */
+  manifest?: Manifest;
+  report: Report;
+}
+
+export function eventOf(held: Pick<Held, "record"> | undefined): AuditEvent | undefined {
+  return held?.record && "audit_event" in held.record ? held.record.audit_event : undefined;
+}
+
+export function namedRecord<Kind extends SupportingKind>(
+  { named }: Dossier,
+  kind: Kind,
+  id: string | null | undefined,
+): (Held & { record: Records[Kind] }) | undefined {
+  return id == null ? undefined : (named.get(keyOf({ kind, id })) as Held & { record: Records[Kind] });
+}
+
+export function receiptIds({ downstream_effects = [] }: ToolCall): string[] {
+  return downstream_effects.flatMap(({ receipt_id }) => stated(receipt_id) ?? []);
+}
+
+export function referencesOf({ lineage, policy, approval, tool_calls }: AuditEvent): Reference[] {
+  const ids: [SupportingKind, string | null | undefined][] = [
+    ["policy", policy.decision_id],
+    ["approval", approval?.request_id],
+    ...tool_calls.flatMap(receiptIds).map((id): [SupportingKind, string] => ["receipt", id]),
+    ["lineage", lineage.lineage_record_id],
+  ];
+  return ids.flatMap(([kind, id]) => (stated(id) === undefined ? [] : [{ kind, id: id! }]));
+}
+
+/** Calls that bear the same one ask the same tool for the same thing. */
+export function requestKey({ tool, idempotency_key }: ToolCall): string | undefined {
+  return stated(idempotency_key) && JSON.stringify([tool.id, idempotency_key]);
+}
+
+/** What an event offers to be tied by. `facing` swaps the ends of the ties that have a direction. */
+function tiesOf({ event_id, correlation, approval, tool_calls }: AuditEvent, facing: boolean): [Tie, string][] {
+  const [from, to] = facing ? [">", "<"] : ["<", ">"];
+  const ties: [Tie, string | undefined, string?][] = [
+    ...tool_calls.flatMap((call): typeof ties => [
+      ["idempotency key", requestKey(call)],
+      ["retried call", call.call_id, from],
+      ["retried call", call.retry_of, to],
+      ...receiptIds(call).map((id): [Tie, string] => ["receipt", id]),
+    ]),
+    ["approval", approval?.request_id],
+    ["parent or child", event_id, from],
+    ["parent or child", correlation.parent_event_id, to],
+    ["execution", correlation.execution_id],
+  ];
+  return ties.flatMap(([tie, value, end = ""]) =>
+    stated(value) === undefined ? [] : [[tie, `${tie}${end} ${value}`]],
+  );
+}
+
+const isSubject = (seen: SeenRecord, reference: Reference): boolean =>
+  seen.kind === reference.kind && idOfSeen(seen)?.trim() === reference.id;
+
+function hold({ kind, path, line, record, stub, redactions, status, codes }: SeenRecord): Held {
+  return { kind, path, line, record, stub, redactions, status, codes };
+}
+
+class Found extends Error {}
+
+/**
+ * Supporting records go by before the event that names them. Rather than keep them all, a first pass goes as far as
+ * the event to learn what to keep. All that is shown comes from the second, which runs to its verdict.
+ */
+export async function gather(pass: Pass, reference: Reference): Promise<Dossier> {
+  if (reference.kind !== "event") return collect(pass, reference, undefined);
+  let event: AuditEvent | undefined;
+  const first = await collect(pass, reference, undefined, (found) => {
+    event = found;
+    throw new Found();
+  }).catch((error) => (error instanceof Found ? undefined : Promise.reject(error as Error)));
+  if (first) return first;
+  const dossier = await collect(pass, reference, event);
+  if (JSON.stringify(eventOf(dossier.subject)) === JSON.stringify(event)) return dossier;
+  throw refusal("the evidence changed while it was being read", { hint: "Wait until it is written, and try again." });
+}
+
+async function collect(
+  pass: Pass,
+  reference: Reference,
+  expected: AuditEvent | undefined,
+  onEvent?: (event: AuditEvent) => void,
+): Promise<Dossier> {
+  const dossier: Omit<Dossier, "report"> = { reference, copies: 0, named: new Map(), others: [], otherCount: 0 };
+  const wanted = new Set(expected && referencesOf(expected).map(keyOf));
+  const offered = new Set(expected && tiesOf(expected, true).map(([, value]) => value));
+  const digests = new Set<string>();
+  const kept = new Map<Tie | undefined, number>();
+
+  function tiesTo(event: AuditEvent): Tie[] | undefined {
+    if (reference.kind === "file")
+      return event.evidence.artifacts.some(({ digest }) => digests.has(digest)) ? [] : undefined;
+    if (reference.kind !== "event")
+      return referencesOf(event).some((named) => keyOf(named) === keyOf(reference)) ? [] : undefined;
+    const shared = expected ? tiesOf(event, false).filter(([, value]) => offered.has(value)) : [];
+    return shared.length > 0 ? TIES.filter((tie) => shared.some(([other]) => other === tie)) : undefined;
+  }
+
+  const report = await pass({
+    bundle({ manifest }) {
+      dossier.manifest = manifest;
+      if (reference.kind !== "file") return;
+      dossier.file = manifest.artifacts.find(({ path }) => path === reference.id);
+      if (dossier.file) digests.add(dossier.file.digest);
+      for (const { subject } of manifest.redactions)
+        if (subject.type === "file" && subject.path === reference.id) digests.add(subject.original_digest);
+    },
+    record(seen) {
+      const event = eventOf(seen);
+      if (isSubject(seen, reference)) {
+        if (dossier.copies++ > 0) return;
+        dossier.subject = hold(seen);
+        if (event) onEvent?.(event);
+      } else if (event) {
+        const ties = tiesTo(event);
+        if (!ties) return;
+        dossier.otherCount++;
+        kept.set(ties[0], (kept.get(ties[0]) ?? 0) + 1);
+        if (kept.get(ties[0])! <= KEPT) dossier.others.push({ held: hold(seen), event, ties });
+      } else if (seen.record && wanted.size > 0) {
+        const key = keyOf({ kind: seen.kind, id: idOfSeen(seen)! });
+        if (wanted.delete(key)) dossier.named.set(key, hold(seen));
+      }
+    },
+  });
+  if (!dossier.subject) requireRead(report);
+  return { ...dossier, report };
+}
