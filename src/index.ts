@@ -6,5 +6,7 @@ export { digestOf, type Action } from "./record/action.js";
 export { openRecorder, type Recorder, type RecorderOptions, type Tool } from "./record/recorder.js";
 export { sign, type SignOptions, type SignResult } from "./record/sign.js";
 export type { Acknowledgement } from "./record/writer.js";
+export { erase, type EraseOptions, type EraseResult } from "./vault/erase.js";
+export { unseal, type UnsealOptions, type UnsealResult } from "./vault/unseal.js";
 export type { Actor, Approval, AuditEvent, SignedEvent, ToolCall } from "./verify/core/format.js";
 export * from "./verify/index.js";

@@ -5,6 +5,7 @@ import { refusal } from "../verify/core/errors.js";
 import type { AuditEvent, ToolCall } from "../verify/core/format.js";
 import { isObject, type JsonObject } from "../verify/core/values/pointer.js";
 import { hashes } from "../verify/node/crypto.js";
+import { prepareValue, type Context, type Prepared } from "./prepare.js";
 
 /** Every member optional, at any depth. Lists stay whole. */
 type Some<T> = T extends readonly unknown[] ? T : T extends object ? { [K in keyof T]?: Some<T[K]> } : T;
@@ -21,14 +22,14 @@ export type Action = { [K in keyof AuditEvent]?: K extends "tool_calls" ? CallFi
   traceparent?: string;
 };
 
-export interface SpanIds {
+interface SpanIds {
   traceId: string;
   spanId: string;
   traceFlags: number;
 }
 
 /** RFC 8785 text, or a refusal for what JSON cannot hold: NaN, a bigint, a cycle. */
-export function toJson(value: unknown): string {
+function toJson(value: unknown): string {
   try {
     return canonical(value) ?? "null";
   } catch (error) {
@@ -78,7 +79,7 @@ function statusOf(calls: CallFields[]): string | undefined {
 }
 
 /** The result has yet to be validated, and so had the action: nothing here may trip over a field of a wrong type. */
-export function completeEvent(defaults: Action, action: Action, active?: SpanIds): AuditEvent {
+function completeEvent(defaults: Action, action: Action, active?: SpanIds): Action {
   if (!isObject(action)) throw refusal("an action must be an object", { hint: "Give the fields of an audit event." });
   const { traceparent, tool_calls: listed = [], ...given } = merge(defaults, action);
   const eventId = given.event_id ?? newEventId();
@@ -95,7 +96,7 @@ export function completeEvent(defaults: Action, action: Action, active?: SpanIds
   const filled: Action = {
     event_id: eventId,
     event_type: notStarted ? "agent.action.denied" : "agent.action.completed",
-    occurred_at: calls.at(-1)?.completed_at ?? new Date().toISOString(),
+    occurred_at: calls.at(-1)?.completed_at,
     correlation: {
       correlation_id: executionId,
       execution_id: executionId,
@@ -122,5 +123,16 @@ export function completeEvent(defaults: Action, action: Action, active?: SpanIds
     evidence: { manifest_ref: "unassigned", artifacts: [] },
     privacy: { redaction_status: given.privacy?.redactions?.length ? "redacted" : "none", redactions: [] },
   };
-  return merge(filled, given) as AuditEvent;
+  return merge(filled, given);
+}
+
+export function prepareAction(
+  defaults: Action,
+  action: Action,
+  { span, line, ...context }: Context & { span?: SpanIds; line?: number },
+): Prepared {
+  const event = completeEvent(defaults, action, span);
+  const occurred_at = event.occurred_at ?? new Date(context.now).toISOString();
+  const prepared = prepareValue(toJson({ ...event, occurred_at }), context, line);
+  return event.occurred_at ? prepared : { ...prepared, stamped: [...prepared.stamped, "occurred_at"] };
 }

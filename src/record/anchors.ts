@@ -11,6 +11,15 @@ import { appendLines, makeFolderFor, readAt, realName, withExisting } from "./li
 /** Only the end of the file is read, so that its length costs nothing. */
 const RECENT_BYTES = 256 * 1024;
 
+/** Refuses to go on from `head` where the chain is `known` to have gone further, or elsewhere. */
+export function checkReaches(head: Anchor | undefined, known: Anchor | undefined, file: string, how: string): void {
+  if (!known || (head && (known.sequence < head.sequence || known.record_hash === head.record_hash))) return;
+  throw refusal(`this lacks event number ${known.sequence} of the chain ${quote(known.chain)}, which ${how}`, {
+    file,
+    hint: "Signing here would fork the chain. Restore the file, or give this writer a --chain of its own.",
+  });
+}
+
 export class AnchorFile {
   private constructor(
     private readonly path: string,
@@ -32,14 +41,8 @@ export class AnchorFile {
     return new AnchorFile(path, anchors);
   }
 
-  /** Refuses to go on from `head` where an anchor shows that the chain went further, or elsewhere. */
   checkHead(tenant: string, chain: string, head: Anchor | undefined, out: string): void {
-    const last = this.lastOf(tenant, chain);
-    if (!last || (head && (last.sequence < head.sequence || last.record_hash === head.record_hash))) return;
-    throw refusal(`this lacks event number ${last.sequence} of the chain ${quote(chain)}, which ${this.path} anchors`, {
-      file: out,
-      hint: "Signing here would fork the chain. Restore the file, or give this writer a --chain of its own.",
-    });
+    checkReaches(head, this.lastOf(tenant, chain), out, `${this.path} anchors`);
   }
 
   async append(head: Anchor): Promise<void> {

@@ -63,6 +63,10 @@ export class RecordFile {
     return this.ids.keyOf(kind, id);
   }
 
+  has(key: Key): boolean {
+    return this.ids.find(key) !== undefined;
+  }
+
   /** The line of the record with this id, and whether it is in the file already or only waits to be written. */
   find(key: Key): { line: string; written: boolean } | undefined {
     const offset = this.ids.find(key);

@@ -6,8 +6,8 @@ import { peek, type Chunks } from "../verify/core/values/bytes.js";
 import { isObject } from "../verify/core/values/pointer.js";
 import { kindOf } from "../verify/core/format.js";
 import { nameOf, STDIN } from "../verify/node/files.js";
-import { completeEvent, toJson, type Action } from "./action.js";
-import { prepare, prepareValue, type Prepared } from "./prepare.js";
+import { prepareAction, type Action } from "./action.js";
+import { prepare, type Prepared } from "./prepare.js";
 import { ChainWriter, type Acknowledgement, type WriterOptions } from "./writer.js";
 
 export type Answer = { line: number } & (Acknowledgement | { status: "refused"; error: EvsealError });
@@ -35,7 +35,7 @@ export async function* signPipe(
     const context = { file, now: Date.now(), patterns: writer.patterns };
     const value = defaults && pieceValue(piece, file);
     if (!defaults || !isObject(value) || kindOf(value)) return prepare(piece, context);
-    return prepareValue(toJson(completeEvent(defaults, value)), context, piece.line);
+    return prepareAction(defaults, value, { ...context, line: piece.line });
   }
 
   async function answer(piece: Piece): Promise<Answer> {

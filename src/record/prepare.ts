@@ -26,8 +26,8 @@ export interface Prepared extends Template {
   /** Events only. */
   tenant?: string;
   recordedAt: string;
-  /** The input had no `recorded_at`, so a record signed earlier may have another and still be the same. */
-  stamped: boolean;
+  /** The times that came from the clock, so that a record signed earlier may have others and still be the same. */
+  stamped: readonly ("recorded_at" | "occurred_at")[];
   concealed?: Concealed;
 }
 
@@ -70,14 +70,14 @@ export function prepare(piece: Piece, { file, now, patterns }: Context): Prepare
   const kind = kindOf(envelope)!;
   const record = { schema_version: SCHEMA_VERSION, ...envelope, integrity: BLANK_INTEGRITY } as AnyRecord;
   const body = bodyOf(kind, record);
-  const stamped = isObject(body) && body.recorded_at === undefined;
-  if (stamped) body.recorded_at = new Date(now).toISOString();
+  const isUndated = isObject(body) && body.recorded_at === undefined;
+  if (isUndated) body.recorded_at = new Date(now).toISOString();
   if (kind === "event" && isObject(body)) body.sequence = 1;
 
   const wrong = misfit(kind, record);
   if (wrong) throw refuse(wrong.pointer, wrong.message, "Correct it; docs/records.md lists the fields.");
   const recordedAt = body.recorded_at!;
-  if (!stamped && instantOf(recordedAt) > fromMilliseconds(now + CLOCK_SKEW_MS)) {
+  if (!isUndated && instantOf(recordedAt) > fromMilliseconds(now + CLOCK_SKEW_MS)) {
     const hint = "It would drag the chain's time along. Check its time zone and the clocks, or leave it out.";
     throw refuse(`/${BODY_MEMBERS[kind]}/recorded_at`, `recorded_at is in the future: ${recordedAt}`, hint);
   }
@@ -89,6 +89,7 @@ export function prepare(piece: Piece, { file, now, patterns }: Context): Prepare
     throw refuse(broken.pointer, `${broken.pointer} cannot be concealed`, hint);
   }
   const tenant = "audit_event" in record ? record.audit_event.scope.organization_ref : undefined;
+  const stamped = isUndated ? (["recorded_at"] as const) : [];
   return { kind, id: idOf(kind, record), tenant, recordedAt, stamped, concealed, ...templateOf(kind, body) };
 }
 

@@ -32,19 +32,29 @@ export class CommitQueue {
     while (this.waiting.length > 0) {
       await nextTurn();
       const batch = this.waiting.splice(0, BATCH);
-      await this.commit(batch).catch((error: unknown) => batch.forEach(({ reject }) => reject(error)));
+      try {
+        await this.commit(batch);
+      } catch (error) {
+        // If this fails too, the next batch tries again and is told why.
+        await this.reset().catch(() => undefined);
+        for (const { reject } of batch) reject(error);
+      }
     }
     this.draining = false;
   }
 
   private async commit(batch: Waiting[]): Promise<void> {
-    // A failed write may have left any number of its lines, so the file alone says where the chain stands.
-    if (this.mustReset) await this.writer.reset();
-    this.mustReset = true;
+    if (this.mustReset) await this.reset();
     const added: (Acknowledgement | void)[] = [];
     for (const { record, reject } of batch) added.push(await this.writer.add(record, {}).catch(reject));
     await this.writer.commit();
-    this.mustReset = false;
     added.forEach((acknowledgement, index) => acknowledgement && batch[index]!.resolve(acknowledgement));
+  }
+
+  /** A failed write may have left any number of its lines, so the file alone says where the chain stands. */
+  private async reset(): Promise<void> {
+    this.mustReset = true;
+    await this.writer.reset();
+    this.mustReset = false;
   }
 }

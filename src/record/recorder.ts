@@ -1,11 +1,12 @@
 // Records an agent's actions from inside its process.
 import type { Span } from "@opentelemetry/api";
-import { wrongCall } from "../verify/core/errors.js";
+import { refusal, wrongCall } from "../verify/core/errors.js";
 import type { AuditEvent, SignedEvent, ToolCall } from "../verify/core/format.js";
-import { callIdOf, completeEvent, digestOf, merge, newEventId, toJson } from "./action.js";
+import { quote } from "../verify/core/values/text.js";
+import { callIdOf, digestOf, merge, newEventId, prepareAction } from "./action.js";
 import type { Action, CallFields } from "./action.js";
 import { statusOfError, statusOfResult } from "./outcome.js";
-import { prepareValue, recordOf, type Prepared } from "./prepare.js";
+import { recordOf, type Prepared } from "./prepare.js";
 import { CommitQueue } from "./queue.js";
 import { activeSpan, markSpan } from "./span.js";
 import { ChainWriter, type Acknowledgement, type WriterOptions } from "./writer.js";
@@ -49,11 +50,13 @@ export async function openRecorder({ defaults = {}, ...options }: RecorderOption
   const writer = await ChainWriter.open({ ...options, onWarning });
   const queue = new CommitQueue(writer);
   const underWay = new Set<Promise<unknown>>();
+  /** The events whose tools are running. */
+  const running = new Set<string>();
   let closing: Promise<void> | undefined;
 
   function prepare(action: Action, span: Span | undefined): Prepared {
-    const event = completeEvent(defaults, action, span?.spanContext());
-    const prepared = prepareValue(toJson(event), { now: Date.now(), patterns: writer.patterns });
+    const context = { now: Date.now(), patterns: writer.patterns, span: span?.spanContext() };
+    const prepared = prepareAction(defaults, action, context);
     writer.checkTenant(prepared.tenant!, {});
     return prepared;
   }
@@ -75,6 +78,11 @@ export async function openRecorder({ defaults = {}, ...options }: RecorderOption
       return prepare(merge<Action>(given, { event_id, tool_calls, execution: { business_outcome } }), span);
     };
     event({ status: "unknown" });
+    if (running.has(event_id) || writer.has("event", event_id)) {
+      const hint = "The tool was not run again. A retry is a new event, whose call has `retry_of`.";
+      throw refusal(`event ${quote(event_id)} is under way or recorded already`, { hint });
+    }
+    running.add(event_id);
 
     const started_at = new Date().toISOString();
     const [ended] = await Promise.allSettled([(async () => tool.run({ event_id, call_id }))()]);
@@ -94,7 +102,13 @@ export async function openRecorder({ defaults = {}, ...options }: RecorderOption
       onWarning(`event ${event_id} is recorded without the details of its result: ${String(error)}`);
       prepared = event(plain);
     }
-    await submit(prepared, span);
+    try {
+      await submit(prepared, span);
+    } catch (error) {
+      throw wrongCall(`the tool has run, and event ${quote(event_id)} may be unrecorded: ${(error as Error).message}`);
+    } finally {
+      running.delete(event_id);
+    }
     if (ended.status === "rejected") throw ended.reason;
     return ended.value;
   }

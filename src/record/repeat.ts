@@ -44,7 +44,7 @@ export class Repeats {
     const found = new Map<string, unknown>();
     differences(bodyOf(kind, signed), bodyOf(kind, recordOf(given)), [member], found);
     found.delete("/audit_event/sequence");
-    if (stamped) found.delete(`/${member}/recorded_at`);
+    for (const time of stamped) found.delete(`/${member}/${time}`);
     for (const { pointer, value } of concealed?.openings ?? []) {
       const marker = found.get(pointer);
       if (isMarker(marker) && (await this.mayHide(marker as string, value))) found.delete(pointer);

@@ -1,6 +1,7 @@
 // Lines that wait until all of a run's input is accepted. So a refusal writes nothing, and no line that a reader
 // may have seen is ever taken back.
 import { appendFileSync, closeSync, openSync } from "node:fs";
+import { explain } from "../verify/node/files.js";
 import { LF, readAt, readLineAt } from "./lines.js";
 
 const BUFFER = 1024 * 1024;
@@ -11,8 +12,11 @@ export class Spool {
   private spilled = 0;
   private fd: number | undefined;
 
-  /** Without a path for what does not fit the buffer, the buffer grows. */
-  constructor(private readonly path?: string) {}
+  /** For lines that are to go to `file`. Without a `temporary` path for what does not fit the buffer, it grows. */
+  constructor(
+    private readonly file: string | undefined,
+    private readonly temporary?: string,
+  ) {}
 
   get size(): number {
     return this.spilled + this.buffered;
@@ -42,9 +46,13 @@ export class Spool {
   }
 
   private makeRoom(room: number): void {
-    if (this.path !== undefined) {
-      this.fd ??= openSync(this.path, "w+", 0o600);
-      appendFileSync(this.fd, this.buffer.subarray(0, this.buffered));
+    if (this.temporary !== undefined) {
+      try {
+        this.fd ??= openSync(this.temporary, "w+", 0o600);
+        appendFileSync(this.fd, this.buffer.subarray(0, this.buffered));
+      } catch (error) {
+        throw explain(error, this.file);
+      }
       [this.spilled, this.buffered] = [this.size, 0];
     }
     if (this.buffered + room > this.buffer.length) {

@@ -8,7 +8,7 @@ import { refusal, wrongCall, type Place } from "../verify/core/errors.js";
 import { DEFAULT_CHAIN, LIMITS, type Anchor, type AnyRecord, type Opening } from "../verify/core/format.js";
 import type { RecordKind } from "../verify/core/format.js";
 import { quote } from "../verify/core/values/text.js";
-import { AnchorFile } from "./anchors.js";
+import { AnchorFile, checkReaches } from "./anchors.js";
 import { isSchemaField, parseConcealed, type Pattern } from "./concealment.js";
 import { RecordFile, type Feedback } from "./file.js";
 import { makeFolderFor, realName } from "./lines.js";
@@ -90,6 +90,12 @@ async function openLedger(folder: string): Promise<Ledger> {
   return { folder: resolve(folder), append: (anchors) => appendToLedger(folder, anchors) };
 }
 
+async function lockRecords({ out, onWarning }: Options): Promise<() => Promise<void>> {
+  const path = await realName(out);
+  const waiting = setTimeout(() => onWarning?.(`${out}: waiting for another writer to finish`), 2000);
+  return lock(path).finally(() => clearTimeout(waiting));
+}
+
 export class ChainWriter {
   private readonly repeats: Repeats;
   private readonly unmatched: Set<number>;
@@ -98,6 +104,8 @@ export class ChainWriter {
   private readonly recordLines: Spool;
   private file!: RecordFile;
   private chain = DEFAULT_CHAIN;
+  /** The last event that this writer knows to have been on disk. */
+  private written: Anchor | undefined;
 
   private constructor(
     private readonly options: Options,
@@ -106,8 +114,8 @@ export class ChainWriter {
   ) {
     this.repeats = new Repeats(parts.store?.isVault ? undefined : parts.store?.path);
     this.unmatched = new Set(parts.patterns.keys());
-    this.recordLines = new Spool(spill.records);
-    this.openingLines = new Spool(spill.openings);
+    this.recordLines = new Spool(options.out, spill.records);
+    this.openingLines = new Spool(options.openingsOut, spill.openings);
   }
 
   /** Holds the lock on `out` until `close`. */
@@ -119,7 +127,7 @@ export class ChainWriter {
     const store = openingsOut === undefined ? undefined : await OpeningsStore.open(openingsOut, options.recipients);
     const ledger = options.ledger === undefined ? undefined : await openLedger(options.ledger);
     for (const file of [out, openingsOut ?? out]) await makeFolderFor(file);
-    const unlock = await lock(await realName(out));
+    const unlock = await lockRecords(options);
     try {
       const anchors = options.anchors === undefined ? undefined : await AnchorFile.open(options.anchors);
       const writer = new ChainWriter(options, { sign, patterns, store, anchors, ledger, unlock }, spill);
@@ -164,6 +172,10 @@ export class ChainWriter {
     }
   }
 
+  has(kind: RecordKind, id: string): boolean {
+    return this.file.has(this.file.keyOf(kind, id));
+  }
+
   /** What it gives holds only after `commit`. A refusal changes nothing. */
   async add(record: Prepared, place: Place): Promise<Acknowledgement> {
     const { kind, id, tenant, concealed } = record;
@@ -204,6 +216,7 @@ export class ChainWriter {
     if (this.openingLines.size > 0) await store!.append(this.openingLines.chunks(), () => this.file.write());
     else await this.file.write();
     this.openingLines.clear();
+    this.written = this.head;
     if (this.head) await anchors?.append(this.head);
     if (ledger) await this.file.tell(ledger.folder, ledger.append);
   }
@@ -235,7 +248,8 @@ export class ChainWriter {
         throw wrongCall(`this holds the chain ${quote(head.chain)}, not ${quote(chain)}`, { file: out, hint });
       }
       if (head) this.parts.anchors?.checkHead(head.tenant, head.chain, head, out);
-      [this.file, this.chain] = [file, head?.chain ?? chain ?? DEFAULT_CHAIN];
+      checkReaches(head, this.written, out, "was written to it");
+      [this.file, this.written, this.chain] = [file, head, head?.chain ?? chain ?? DEFAULT_CHAIN];
     } catch (error) {
       file.close();
       throw error;

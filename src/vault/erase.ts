@@ -127,9 +127,8 @@ async function eraseLocked(source: string, files: string[], options: EraseOption
   for (const file of files) await search?.read(file);
 
   const [chosen, inRecords] = [[] as Hidden[], new Markers()];
-  let [undecided, concealed] = [0, 0];
+  let undecided = 0;
   for await (const { name, record, hidden } of concealedRecords(source)) {
-    concealed++;
     for (const { marker } of hidden) inRecords.add(marker);
     const matches = choice.has(name) || (search ? search.matches(record) : false);
     if (matches) chosen.push(...choice.fieldsOf(hidden));
@@ -140,12 +139,6 @@ async function eraseLocked(source: string, files: string[], options: EraseOption
     throw wrongCall("--where cannot look into a vault", { hint });
   }
   if (records.length > 0 || where) choice.requireAll(source, chosen);
-  if (concealed === 0) {
-    throw wrongCall("no record here has a concealed value, so --unmatched would destroy every opening", {
-      file: source,
-      hint: "Name the workspace that the openings belong to.",
-    });
-  }
 
   const wanted = new Set(chosen.map(({ marker }) => marker));
   const isDoomed = (marker: string): boolean => wanted.has(marker) || (!!options.unmatched && !inRecords.has(marker));
@@ -153,10 +146,18 @@ async function eraseLocked(source: string, files: string[], options: EraseOption
   const counts = files.map((file) => ({ file, destroyed: 0 }));
   let unmatched = 0;
   for (const count of counts) {
+    let belongsHere = false;
     for await (const { marker } of readStored(count.file)) {
       if (wanted.has(marker)) found.add(marker);
-      if (!inRecords.has(marker)) unmatched++;
+      if (inRecords.has(marker)) belongsHere = true;
+      else unmatched++;
       if (isDoomed(marker)) count.destroyed++;
+    }
+    if (!belongsHere && count.destroyed > 0) {
+      throw wrongCall("none of these belongs to a record here, so --unmatched would destroy every opening", {
+        file: count.file,
+        hint: "Name the workspace that they belong to. If there is none, delete the file.",
+      });
     }
   }
 

@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
-import { Decrypter } from "age-encryption";
+import type { Decrypter } from "age-encryption";
 import { canonical } from "../io/canonical.js";
 import { prepareValue } from "../record/prepare.js";
 import { ChainWriter, type WriterOptions } from "../record/writer.js";
@@ -45,7 +45,7 @@ export interface UnsealResult {
 
 async function readIdentities(file: string): Promise<Decrypter> {
   const identities = (await readWhole(file)).toString().match(/^\s*AGE-SECRET-KEY-[\w-]+/gm) ?? [];
-  const decrypter = new Decrypter();
+  const decrypter = new (await import("age-encryption")).Decrypter();
   try {
     for (const identity of identities) decrypter.addIdentity(identity.trim());
     if (identities.length > 0) return decrypter;
