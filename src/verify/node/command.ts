@@ -134,7 +134,7 @@ export async function verifyCommand(name: string, args: string[]): Promise<numbe
   return exitStatusOf(report);
 }
 
-function refuseOverwriting(outputs: (string | undefined)[], inputs: (string | undefined)[]): void {
+export function refuseOverwriting(outputs: (string | undefined)[], inputs: (string | undefined)[]): void {
   const taken = inputs.flatMap((input) => (input === undefined ? [] : [resolve(input)]));
   for (const file of outputs) {
     if (file === undefined) continue;

@@ -1,0 +1,41 @@
+import { handover } from "../src/audit/handover.js";
+import { wrapped } from "../src/verify/core/report/text.js";
+import { headline } from "../src/verify/core/report/words.js";
+import { causesOf, causeWords } from "../src/verify/desk/pass.js";
+import { advise, print, printJson } from "../src/verify/node/terminal.js";
+import { command } from "./command.js";
+import { bundle, evidence, withEvidence } from "./evidence.js";
+import { flag, list, output, text } from "./options.js";
+
+export default command({
+  usage: "handover <bundle>",
+  describe: "Write a folder for an auditor: the bundle, a trust file, the start anchors and a cover note",
+  examples: [
+    "evseal handover 2026-09.tar.gz -o for-audit --trust trust.json",
+    "evseal handover 2026-10.tar.gz -o for-audit --trust trust.json --previous 2026-09.tar.gz",
+  ],
+  options: (parser) =>
+    parser.positional("bundle", bundle).options({
+      output: output("a new or empty folder"),
+      ...evidence,
+      trust: text("your trust file, with its roles (default: the keys found in the bundle)"),
+      previous: text("the bundle before it, to take the start anchors from"),
+      anchors: list("an anchor file to take them from (repeatable)"),
+      openings: list("openings to disclose to this auditor (repeatable)"),
+      "with-verifier": flag("put the verifier page in too, which the auditor cannot know to be unaltered"),
+    }),
+  async run(args) {
+    const { output, previous, withVerifier } = args;
+    const result = await withEvidence(args, (options) =>
+      handover(args.bundle, { ...options, output, previous, withVerifier }),
+    );
+    const { files, report, warnings } = result;
+    const [cause] = causesOf(report);
+    if (args.json) printJson(result);
+    else {
+      print(`Wrote ${output}: ${files.join(", ")}`, `Bundle id: ${report.bundle!.id}`, "The auditor will see:");
+      print(`  ${headline(report)}`, ...(cause ? wrapped("  ", causeWords(cause)) : []));
+    }
+    advise(...warnings, "Give the auditor the bundle id and the keys' fingerprints over another channel too.");
+  },
+});

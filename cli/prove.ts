@@ -1,0 +1,34 @@
+import { prove } from "../src/audit/prove.js";
+import { contentsWords } from "../src/verify/core/report/words.js";
+import { counted } from "../src/verify/core/values/text.js";
+import { advise, print, printJson } from "../src/verify/node/terminal.js";
+import { command } from "./command.js";
+import { bundle, evidence, standingLines, withEvidence } from "./evidence.js";
+import { output } from "./options.js";
+
+export default command({
+  usage: "prove <bundle> <records..>",
+  describe: "Write a proof that chosen records or files were sealed, which discloses no others. It takes no key",
+  examples: ["evseal prove 2026-09.tar.gz event:evt_7 approval:apr_3 file:files/policy.pdf -o proof.json"],
+  options: (parser) =>
+    parser
+      .positional("bundle", bundle)
+      .positional("records", { type: "string", array: true, demandOption: true, describe: "each as KIND:ID" })
+      .options({ output: output("the proof file to write"), ...evidence }),
+  async run(args) {
+    const { output, records } = args;
+    const result = await withEvidence(args, (options) => prove(args.bundle, records, { ...options, output }));
+    const { report, proof } = result;
+    if (args.json) printJson(result);
+    else {
+      const stubs =
+        proof.counts.withheld > 0 ? `, and ${counted(proof.counts.withheld, "stub")} of withheld events` : "";
+      print(`Wrote ${output}, which proves ${contentsWords(proof)}${stubs}.`, `Bundle id: ${report.bundle!.id}`);
+    }
+    if (report.verdict !== "valid") advise(...standingLines(report));
+    if (proof.totals.record_redacted_after_signing)
+      advise("It holds redacted copies and no openings, so without --openings it verifies as incomplete.");
+    advise(`Its reader checks it with: evseal verify ${output} --trust FILE`);
+    return report.verdict === "failed" ? 1 : 0;
+  },
+});

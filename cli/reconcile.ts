@@ -1,0 +1,61 @@
+import { reconcile } from "../src/audit/reconcile.js";
+import { section, wrapped } from "../src/verify/core/report/text.js";
+import { grouped } from "../src/verify/core/values/text.js";
+import { reconciliationWords, rowWords, STATUS_WORDS } from "../src/verify/desk/differences.js";
+import { STATUSES } from "../src/verify/desk/matching.js";
+import type { Reconciliation } from "../src/verify/desk/reconcile.js";
+import { print, printJson } from "../src/verify/node/terminal.js";
+import { command } from "./command.js";
+import { bundle, evidence, population, standingLines, verdictStatus, withEvidence } from "./evidence.js";
+import { flag, required, text } from "./options.js";
+
+const SHOWN = 10;
+
+export default command({
+  usage: "reconcile <bundle>",
+  describe: "Verify a bundle, then compare it with a source system's own list. Any difference gives exit status 1",
+  examples: [
+    'evseal reconcile 2026-09.tar.gz --population refunds.xlsx --column "Order" --pointer resource_id --trust trust.json',
+    "evseal reconcile 2026-09.tar.gz --population tickets.csv --kind approval --column Ticket --trust trust.json -o all.csv",
+  ],
+  options: (parser) =>
+    parser.positional("bundle", bundle).options({
+      population: required("the source system's list: CSV, XLSX, JSON or JSONL"),
+      column: text("its column to match on (default: the one named like the field)"),
+      pointer: text("the records' field to match on: a JSON Pointer, or a name such as receipt_id (default: the id)"),
+      ...population,
+      "amount-column": text("its column of amounts (default: amount, if there is one)"),
+      "amount-pointer": text("the records' amount (default: an event's)"),
+      "currency-column": text("its column of currencies (default: currency, if there is one)"),
+      "decimal-mark": { ...text("for amounts that read two ways, such as 1.234"), choices: [".", ","] as const },
+      "ignore-sign": flag("compare amounts without their sign"),
+      sheet: text("the sheet of an XLSX file"),
+      encoding: text("of a CSV file that is not UTF-8, such as windows-1252"),
+      csv: { ...text("write every row, matched or not, to this file"), alias: "o" },
+      ...evidence,
+    }),
+  async run(args) {
+    const result = await withEvidence(args, (options) => reconcile(args.bundle, { ...args, ...options }));
+    if (args.json) printJson({ ...result, rows: result.rows.filter(({ status }) => status !== "in_both") });
+    else print(...linesOf(result), ...(args.csv === undefined ? [] : ["", `Wrote every row to ${args.csv}.`]));
+    return result.differences > 0 ? 1 : verdictStatus(result.report);
+  },
+});
+
+function linesOf(result: Reconciliation): string[] {
+  const statuses = STATUSES.filter((status) => status !== "not_compared" || result.counts[status] > 0);
+  return [
+    ...standingLines(result.report),
+    "",
+    ...reconciliationWords(result).flatMap((sentence) => wrapped("", sentence)),
+    "",
+    ...statuses.map((status) => `  ${STATUS_WORDS[status].padEnd(24)}${grouped(result.counts[status]).padStart(10)}`),
+    ...statuses.flatMap((status) => {
+      const rows = status === "in_both" ? [] : result.rows.filter((row) => row.status === status);
+      return section(STATUS_WORDS[status], [
+        ...rows.slice(0, SHOWN).flatMap((row) => wrapped("  - ", rowWords(row))),
+        ...(rows.length > SHOWN ? [`  - and ${grouped(rows.length - SHOWN)} more: --csv lists them`] : []),
+      ]);
+    }),
+  ];
+}

@@ -1,0 +1,39 @@
+import { show } from "../src/audit/show.js";
+import { section, wrapped } from "../src/verify/core/report/text.js";
+import { storySections } from "../src/verify/desk/story/story.js";
+import { print, printJson } from "../src/verify/node/terminal.js";
+import { command } from "./command.js";
+import { bundle, evidence, standingLines, verdictStatus, withEvidence } from "./evidence.js";
+
+export default command({
+  usage: "show <bundle> <record>",
+  describe: "Verify a bundle, then tell one action's story, or show one record with the events that name it",
+  examples: [
+    "evseal show 2026-09.tar.gz event:evt_7 --trust trust.json",
+    "evseal show 2026-09.tar.gz approval:apr_3 --trust trust.json",
+    "evseal show 2026-09.tar.gz file:files/policy.pdf --trust trust.json",
+  ],
+  options: (parser) =>
+    parser
+      .positional("bundle", { ...bundle, describe: "a bundle, its folder, a proof file or signed records" })
+      .positional("record", {
+        type: "string",
+        demandOption: true,
+        describe: "KIND:ID, where KIND is event, approval, policy, receipt, lineage, log or file",
+      })
+      .options(evidence),
+  async run(args) {
+    const story = await withEvidence(args, (options) => show(args.bundle, args.record, options));
+    if (args.json) printJson(story);
+    else {
+      print(...standingLines(story.report));
+      for (const { title, lines } of storySections(story))
+        for (const line of section(
+          title,
+          lines.flatMap((text) => wrapped("  - ", text)),
+        ))
+          print(line);
+    }
+    return verdictStatus(story.report);
+  },
+});

@@ -1,0 +1,104 @@
+// The one-page note that goes with a bundle. Plain text opens on any laptop, and nothing in it can run.
+import { fingerprintOf } from "../trust/keys.js";
+import type { TrustFile } from "../verify/core/format.js";
+import type { Report } from "../verify/core/report/report.js";
+import { field, section, wrapped } from "../verify/core/report/text.js";
+import { contentsWords, headline, periodWords } from "../verify/core/report/words.js";
+import { formatPeriod, periodOf } from "../verify/core/values/period.js";
+import { counted, quote } from "../verify/core/values/text.js";
+
+export const NAMES = {
+  note: "README.txt",
+  trust: "trust.json",
+  anchors: "anchors.jsonl",
+  openings: "openings.jsonl",
+  page: "evseal-verify.html",
+};
+
+/** What the folder holds. Each string is a file's name. */
+export interface Enclosed {
+  bundle: string;
+  trust: TrustFile;
+  attestations: string[];
+  anchors?: string;
+  openings?: string;
+  page?: string;
+}
+
+export function coverNote(report: Report, enclosed: Enclosed): string {
+  const { id, tenant, period, request } = report.bundle!;
+  const { bundle, trust, anchors, openings, attestations, page } = enclosed;
+  const files = [bundle, NAMES.trust, anchors, openings, ...attestations].filter(Boolean).join(", ");
+  const flags = [
+    `--trust ${NAMES.trust}`,
+    anchors && `--anchors ${anchors}`,
+    openings && `--openings ${openings}`,
+    ...attestations.map((name) => `--attestation ${name}`),
+  ];
+  const lines = [
+    "EVIDENCE FOR AUDIT",
+    "",
+    ...wrapped(
+      "",
+      "Everything in this folder, this note too, is the exporter's word until you confirm it another way. " +
+        "Whoever could replace the bundle could replace the keys and the fingerprints below to match.",
+    ),
+    ...section("What this is", [
+      ...field("Bundle id", id),
+      ...field("Tenant", tenant),
+      ...field("Period", periodWords(period!)),
+      ...field(
+        "In answer to",
+        request && [request.id, request.requested_by, request.purpose].filter(Boolean).join(", "),
+      ),
+      ...field("Holds", contentsWords(report)),
+      ...field("Exporter's run", headline(report)),
+    ]),
+    ...section("Three steps", [
+      ...wrapped(
+        "  1. ",
+        `Open ${NAMES.page} in a browser. It needs no network. Get it yourself, and not from the exporter: it is in ` +
+          "the npm package evseal-verify, which your own IT can fetch (npm pack evseal-verify)." +
+          (page ? " The copy in this folder came from the exporter, who could have altered it." : ""),
+      ),
+      ...wrapped("  2. ", `Drop these on the page: ${files}. Enter the tenant and the period that you asked for.`),
+      ...wrapped(
+        "  3. ",
+        "Confirm each fingerprint with the key's owner over another channel, such as a call to a number that you " +
+          "already have. Then read the result, and save the report and the anchors for next time.",
+      ),
+      "",
+      "  Or, in a terminal:",
+      `  evseal-verify ${bundle} ${flags.filter(Boolean).join(" ")} --expect-period ${formatPeriod(periodOf(period!))}`,
+    ]),
+    ...section(
+      `Keys in ${NAMES.trust}`,
+      trust.keys.flatMap((key) => [
+        ...wrapped(
+          "  ",
+          `${quote(key.kid)}, for ${key.purposes.join("s and ")}s${key.revoked_at ? `, revoked at ${key.revoked_at}` : ""}`,
+        ),
+        `    ${fingerprintOf(key)}`,
+      ]),
+    ),
+    ...section("Also to confirm another way", [
+      ...point("The bundle id, with someone who answers for the export."),
+      ...point(
+        trust.roles &&
+          `The ${counted(trust.roles.length, "role")} in ${NAMES.trust}, with the directory or personnel records.`,
+      ),
+      ...point(
+        (trust.timestamp_roots ?? trust.ledgers) &&
+          `The timestamp roots or ledger keys in ${NAMES.trust}, with their operators.`,
+      ),
+      ...point(
+        anchors && `${anchors}, which says where the chains stood before. If you saved anchors last time, use yours.`,
+      ),
+      ...point("That nothing went unrecorded: reconcile the bundle with a source system's own list."),
+    ]),
+  ];
+  // Notepad on older Windows needs CRLF.
+  return lines.map((line) => `${line}\r\n`).join("");
+}
+
+const point = (text: string | undefined): string[] => (text ? wrapped("  - ", text) : []);

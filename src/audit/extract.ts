@@ -1,0 +1,49 @@
+import { mkdir, open, writeFile, type FileHandle } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import type { Report } from "../verify/core/report/report.js";
+import { pathFault } from "../verify/core/seal/paths.js";
+import { quote } from "../verify/core/values/text.js";
+import { requireWhole } from "../verify/desk/pass.js";
+import { passOver, refuseFailed, type EvidenceOptions } from "./evidence.js";
+import { createFolder } from "./folder.js";
+
+export interface ExtractResult {
+  /** How many artifacts were written, and their bytes. The seal, the manifest and the attestations are besides. */
+  artifacts: number;
+  bytes: number;
+  warnings: string[];
+  report: Report;
+}
+
+/** Unpacks a bundle in the pass that verifies it. Of one that fails, nothing is left. */
+export function extract(bundle: string, options: EvidenceOptions & { output: string }): Promise<ExtractResult> {
+  return createFolder(options.output, async (folder) => {
+    const written = { artifacts: 0, bytes: 0, warnings: [] as string[] };
+    const loose = new Map<string, Uint8Array>();
+    let handle: FileHandle | undefined;
+    const create = async (path: string): Promise<string> => {
+      await mkdir(dirname(join(folder, path)), { recursive: true });
+      return join(folder, path);
+    };
+    const pass = passOver(bundle, options);
+    const report = await pass({
+      bundle: ({ sealBytes, manifestBytes }) =>
+        void loose.set("seal.json", sealBytes).set("manifest.json", manifestBytes),
+      attestation(name, bytes) {
+        // The manifest's paths have been checked. These names are outside the seal, and anyone may have added them.
+        if (!pathFault("file", `files/${name}`)) loose.set(`attestations/${name}`, bytes);
+        else written.warnings.push(`The attestation ${quote(name)} was left out: no file may have that name.`);
+      },
+      async artifact({ path, size }) {
+        const file = (handle = await open(await create(path), "wx"));
+        written.artifacts++;
+        written.bytes += size;
+        return { write: (chunk) => file.appendFile(chunk), close: () => file.close() };
+      },
+    }).finally(() => handle?.close());
+    requireWhole(report);
+    refuseFailed(report, "nothing was extracted");
+    for (const [path, bytes] of loose) await writeFile(await create(path), bytes, { flag: "wx" });
+    return { ...written, report };
+  });
+}

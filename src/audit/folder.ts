@@ -1,0 +1,37 @@
+// A folder that appears whole or not at all, and never over anything.
+import { mkdir, readdir, rename } from "node:fs/promises";
+import { dirname, join, resolve } from "node:path";
+import { wrongCall } from "../verify/core/errors.js";
+import { errorCode, explain } from "../verify/node/files.js";
+import { withTemporary } from "../verify/node/write.js";
+
+/** `fill` writes into a temporary folder, whose content goes to `path` if it returns. `path` is new, or empty. */
+export async function createFolder<T>(path: string, fill: (temporary: string) => Promise<T>): Promise<T> {
+  const target = resolve(path);
+  const existed = await refuseFilled(path);
+  if (!existed) await mkdir(dirname(target), { recursive: true });
+  // A folder that is there may be a mount point or the working folder, which cannot be replaced.
+  return withTemporary(existed ? join(target, "content") : target, async (temporary) => {
+    await mkdir(temporary);
+    const result = await fill(temporary);
+    const names = await readdir(temporary);
+    if (!existed) await mkdir(target);
+    await refuseFilled(path);
+    for (const name of names) await rename(join(temporary, name), join(target, name));
+    return result;
+  });
+}
+
+/** Says whether the folder exists. */
+async function refuseFilled(path: string): Promise<boolean> {
+  const hint = "Name a new or empty folder. Nothing is ever written over a file.";
+  try {
+    if ((await readdir(path)).every((name) => /^\.evseal-.*\.tmp$/.test(name))) return true;
+  } catch (error) {
+    if (errorCode(error) === "ENOENT") return false;
+    throw errorCode(error) === "ENOTDIR"
+      ? wrongCall("this is not a folder", { file: path, hint })
+      : explain(error, path);
+  }
+  throw wrongCall("this folder is not empty", { file: path, hint });
+}

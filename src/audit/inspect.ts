@@ -1,0 +1,53 @@
+// A bundle's manifest. Only the seal and its key are checked, so it takes no longer for a large bundle.
+import { wrongCall } from "../verify/core/errors.js";
+import { ARTIFACT_KINDS, type ArtifactKind, type Manifest } from "../verify/core/format.js";
+import { NO_TRUST } from "../verify/core/given.js";
+import { identify } from "../verify/core/read/target.js";
+import type { Finding, KeySummary } from "../verify/core/report/report.js";
+import { startRun } from "../verify/core/run.js";
+import { withSeal } from "../verify/core/subject/bundle.js";
+import { requireRead } from "../verify/desk/pass.js";
+import { readTrustFile } from "../verify/node/files.js";
+import { withHost } from "../verify/node/host.js";
+import { sourceAt } from "../verify/node/sources.js";
+
+export interface Inspection {
+  id: string;
+  manifest: Manifest;
+  /** What the manifest lists, for each kind that it has. Lines of events include the stubs of withheld ones. */
+  contents: { kind: ArtifactKind; files: number; lines?: number; bytes: number }[];
+  key: KeySummary;
+  /** What speaks against the seal or its key. Nothing else was checked. */
+  findings: Finding[];
+}
+
+export async function inspect(bundle: string, options: { trust?: string } = {}): Promise<Inspection> {
+  const trust = options.trust === undefined ? NO_TRUST : await readTrustFile(options.trust);
+  const source = await sourceAt(bundle);
+  let manifest: Manifest | undefined;
+  const tally = await withHost(1, async (host) => {
+    const target = await identify(host, source);
+    if (target.kind !== "bundle") {
+      throw wrongCall("this is not a bundle, so it has no manifest", {
+        file: source.name,
+        hint: "`evseal verify` and `evseal show` read proof files and bare records.",
+      });
+    }
+    const run = startRun(host, { trust, anchors: [], openings: [], attestations: [], expect: {}, series: false }, {});
+    return withSeal(run, target.container, (sealed, { findings }) => {
+      const { signer, tenant, export: made } = (manifest = sealed.manifest);
+      const use = { purpose: "seal", tenant, at: made.created_at, stampedBy: undefined } as const;
+      run.keyring.judge(signer, use, findings.at({ path: "seal.json" }));
+    });
+  });
+  const report = tally.report();
+  if (tally.stopped) requireRead(report);
+  const { artifacts } = manifest!;
+  const contents = ARTIFACT_KINDS.flatMap((kind) => {
+    const listed = artifacts.filter((artifact) => artifact.kind === kind);
+    const lines = listed.reduce((sum, { records }) => sum + (records?.count ?? 0), 0);
+    const bytes = listed.reduce((sum, { size }) => sum + size, 0);
+    return listed.length === 0 ? [] : [{ kind, files: listed.length, ...(lines > 0 && { lines }), bytes }];
+  });
+  return { id: report.bundle!.id, manifest: manifest!, contents, key: report.keys[0]!, findings: report.findings };
+}

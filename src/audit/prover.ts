@@ -1,0 +1,119 @@
+// Collects the Merkle paths of chosen lines while a bundle goes by, holding one record file's tree at a time.
+import { basename } from "node:path";
+import { hashLeaf, merkleTree, treeOfHashes } from "../merkle/tree.js";
+import { refusal } from "../verify/core/errors.js";
+import { LIMITS, type Proof } from "../verify/core/format.js";
+import { canonicalJson } from "../verify/core/json/canonical.js";
+import type { Observer, SeenBundle, SeenRecord } from "../verify/core/observer.js";
+import { CODES } from "../verify/core/report/codes.js";
+import type { Report } from "../verify/core/report/report.js";
+import { toBase64 } from "../verify/core/values/base64.js";
+import { causesOf, causeWords, requireWhole } from "../verify/desk/pass.js";
+import { readWhole } from "../verify/node/files.js";
+import { verify } from "../verify/node/verify.js";
+import { createAtomically, writeAtomically } from "../verify/node/write.js";
+import type { EvidenceOptions } from "./evidence.js";
+
+/** A line of a record file, or without `line` a whole file. */
+export interface Place {
+  path: string;
+  line?: number;
+}
+
+interface Chosen {
+  /** Undefined if it is not canonical JSON, which a proof file cannot hold byte for byte. */
+  text: string | undefined;
+  path: string[];
+}
+
+export class Prover {
+  private bundle: SeenBundle | undefined;
+  private readonly attestations = new Map<string, string>();
+  /** By file, then by line. */
+  private readonly chosen = new Map<string, Map<number, Chosen>>();
+  private current: { path: string; leaves: Buffer[] } = { path: "", leaves: [] };
+
+  readonly observer: Observer = {
+    bundle: (bundle) => void (this.bundle = bundle),
+    attestation: (name, bytes) => void this.attestations.set(name, toBase64(bytes)),
+    record: ({ path, bytes }) => {
+      if (path !== this.current.path) this.endFile(path);
+      this.current.leaves.push(hashLeaf(bytes));
+    },
+  };
+
+  /** While the line's file is going by. */
+  choose({ path, line, bytes, codes }: SeenRecord): void {
+    const text = codes.includes("record_malformed") ? undefined : new TextDecoder().decode(bytes);
+    const lines = this.chosen.get(path) ?? new Map<number, Chosen>();
+    this.chosen.set(path, lines.set(line, { text, path: [] }));
+  }
+
+  has(path: string): boolean {
+    return !!this.bundle?.manifest.artifacts.some((artifact) => artifact.path === path);
+  }
+
+  /** Writes the proof of `places`, once the pass has ended in `report`. Gives the report on the proof itself. */
+  async write(file: string, places: readonly Place[], report: Report, options: EvidenceOptions): Promise<Report> {
+    requireIntact(report);
+    this.endFile("");
+    for (const path of options.attestations ?? [])
+      this.attestations.set(basename(path), toBase64(await readWhole(path)));
+    const text = `${canonicalJson(this.proofOf(places))}\n`;
+    if (Buffer.byteLength(text) > LIMITS.manifest) {
+      throw refusal(`a proof file may have at most ${LIMITS.manifest >> 20} MiB`, {
+        hint: "Prove fewer records at once.",
+      });
+    }
+    return createAtomically(file, async (temporary) => {
+      await writeAtomically(temporary, text);
+      const own = await verify(temporary, { trust: options.trust, jobs: options.jobs });
+      requireIntact(own, ["proof"]);
+      return own;
+    });
+  }
+
+  private endFile(next: string): void {
+    const lines = this.chosen.get(this.current.path);
+    const tree = lines && treeOfHashes(this.current.leaves);
+    for (const [line, chosen] of lines ?? []) chosen.path = tree!.path(line - 1);
+    this.current = { path: next, leaves: [] };
+  }
+
+  private proofOf(places: readonly Place[]): Proof {
+    const { manifest, sealBytes } = this.bundle!;
+    const wanted = new Map(places.map(({ path }) => [path, new Set<number>()]));
+    for (const { path, line } of places) if (line !== undefined) wanted.get(path)!.add(line);
+    const tree = merkleTree(manifest.artifacts.map((entry) => canonicalJson(entry)));
+    const artifacts = manifest.artifacts.flatMap((entry, index) => {
+      const lines = wanted.get(entry.path);
+      if (!lines) return [];
+      const records = [...lines].sort((a, b) => a - b).map((line) => this.recordAt(entry.path, line));
+      return [{ entry, index, path: tree.path(index), ...(records.length > 0 && { records }) }];
+    });
+    return {
+      format: "evseal-proof/1",
+      seal: toBase64(sealBytes),
+      signer: manifest.signer,
+      ...(this.attestations.size > 0 && { attestations: Object.fromEntries(this.attestations) }),
+      artifacts,
+    };
+  }
+
+  private recordAt(file: string, line: number): NonNullable<Proof["artifacts"][number]["records"]>[number] {
+    const { text, path } = this.chosen.get(file)!.get(line)!;
+    if (!text?.startsWith("{")) {
+      throw refusal("this line is no record, so no proof can hold it", { file, line, hint: "Hand over the bundle." });
+    }
+    return { index: line - 1, line: JSON.parse(text) as Record<string, unknown>, path };
+  }
+}
+
+/** A bundle may fail for what its records say and still prove them, but not if it is no longer what was sealed. */
+export function requireIntact(report: Report, subjects?: Report["subject"][]): void {
+  requireWhole(report, subjects);
+  const damage = causesOf(report).find(
+    ({ check, severity }) => severity === "failed" && ["archive", "seal", "artifacts"].includes(check),
+  );
+  if (damage) throw refusal(`no proof was written. ${causeWords(damage)}`, { hint: CODES[damage.code].action });
+}

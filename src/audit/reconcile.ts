@@ -1,0 +1,38 @@
+import { readInput } from "../io/input.js";
+import { wrongCall } from "../verify/core/errors.js";
+import { reconciliationCsv } from "../verify/desk/differences.js";
+import { reconcileWith, type ReconcileRequest, type Reconciliation } from "../verify/desk/reconcile.js";
+import { refuseOverwriting } from "../verify/node/command.js";
+import { nameOf, STDIN } from "../verify/node/files.js";
+import { writeAtomically } from "../verify/node/write.js";
+import { inputsOf, passOver, type EvidenceOptions } from "./evidence.js";
+
+export interface ReconcileOptions extends ReconcileRequest, EvidenceOptions {
+  /** The source system's list: a CSV, XLSX, JSON or JSONL file. */
+  population: string;
+  /** A file to write every row to. */
+  csv?: string;
+}
+
+/** Compares a bundle's records with a source system's own list. */
+export async function reconcile(bundle: string, options: ReconcileOptions): Promise<Reconciliation> {
+  const { population, csv } = options;
+  if (bundle === STDIN && population === STDIN)
+    throw wrongCall("only one of the bundle and the population can come from standard input");
+  refuseOverwriting([csv], [population, ...inputsOf(bundle, options)]);
+  const source = { name: nameOf(population), chunks: readInput(population) };
+  const result = await reconcileWith(passOver(bundle, options), source, options);
+  if (csv !== undefined) await writeAtomically(csv, inBatches(reconciliationCsv(result)));
+  return result;
+}
+
+/** Each string costs a system call. */
+function* inBatches(lines: Iterable<string>): Generator<string> {
+  let batch = "";
+  for (const line of lines) {
+    if ((batch += line).length < 65_536) continue;
+    yield batch;
+    batch = "";
+  }
+  yield batch;
+}

@@ -1,0 +1,30 @@
+import { refusal } from "../verify/core/errors.js";
+import { joinObservers, type Pass } from "../verify/desk/pass.js";
+import { drawSample, sampleCsv, type Sample, type SampleRequest } from "../verify/desk/sample.js";
+import { refuseOverwriting } from "../verify/node/command.js";
+import { hashes } from "../verify/node/crypto.js";
+import { writeAtomically } from "../verify/node/write.js";
+import { inputsOf, passOver, type EvidenceOptions } from "./evidence.js";
+import { Prover } from "./prover.js";
+
+export interface SampleOptions extends SampleRequest, EvidenceOptions {
+  /** Files to write the sample to. */
+  csv?: string;
+  proof?: string;
+}
+
+/** Draws a sample that the same bundle, seed and conditions always give again. */
+export async function sample(bundle: string, options: SampleOptions): Promise<Sample> {
+  const { csv, proof } = options;
+  refuseOverwriting([csv, proof], inputsOf(bundle, options));
+  const plain = passOver(bundle, options);
+  const prover = proof === undefined ? undefined : new Prover();
+  const pass: Pass = prover ? (observer) => plain(joinObservers(prover.observer, observer)) : plain;
+  const drawn = await drawSample(pass, hashes, options, (seen) => prover?.choose(seen));
+  if (prover && drawn.items.length === 0) {
+    throw refusal("the population is empty, so there is nothing to prove", { hint: "Check --kind and --where." });
+  }
+  await prover?.write(proof!, drawn.items, drawn.report, options);
+  if (csv !== undefined) await writeAtomically(csv, sampleCsv(drawn));
+  return drawn;
+}

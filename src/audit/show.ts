@@ -1,0 +1,9 @@
+import { parseReference } from "../verify/desk/reference.js";
+import { tellStory, type Story } from "../verify/desk/story/story.js";
+import { passOver, refusePipe, type EvidenceOptions } from "./evidence.js";
+
+/** One action's story for `event:ID`; for any other `KIND:ID`, that record and the events that name it. */
+export async function show(bundle: string, name: string, options: EvidenceOptions = {}): Promise<Story> {
+  if (parseReference(name).kind === "event") await refusePipe(bundle);
+  return tellStory(passOver(bundle, options), name);
+}
