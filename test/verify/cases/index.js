@@ -36,7 +36,9 @@ export async function writeCase({ targets, anchors, openings, attestations = {},
   };
   const trust = "trust" in rest ? rest.trust : TRUST;
   const saveTarget = async (target, i) =>
-    typeof target === "string" ? save(`${i + 1}.json`, target) : save(`${i + 1}.tgz`, target instanceof Map ? gzipSync(await toTar(target)) : target);
+    typeof target === "string"
+      ? save(`${i + 1}.json`, target)
+      : save(`${i + 1}.tgz`, target instanceof Map ? gzipSync(await toTar(target)) : target);
   return {
     targets: await Promise.all(targets.map(saveTarget)),
     trust: trust && save("trust.json", JSON.stringify(trust)),

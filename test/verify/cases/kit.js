@@ -11,7 +11,10 @@ export const [CONTROL_FAILED, CONTROL_OPEN, NO_CONTROLS] = ["valid failed", "val
 
 export const OTHER_DIGEST = `sha256:${"ab".repeat(32)}`;
 export const STRANGER = testKey("stranger");
-export const month = (m) => ({ from: new Date(Date.UTC(2026, m - 1)).toISOString(), to: new Date(Date.UTC(2026, m)).toISOString() });
+export const month = (m) => ({
+  from: new Date(Date.UTC(2026, m - 1)).toISOString(),
+  to: new Date(Date.UTC(2026, m)).toISOString(),
+});
 
 /** Changes a value in place, and gives it back. */
 export function edited(value, edit) {
@@ -19,8 +22,15 @@ export function edited(value, edit) {
   return value;
 }
 
-export const events = (count = 3, options) => signChain(Array.from({ length: count }, (_, i) => auditEvent(i + 1)), options);
-export const bundle = (contents = contentsFor(events()), options, given) => ({ targets: [seal(contents, options)], ...given });
+export const events = (count = 3, options) =>
+  signChain(
+    Array.from({ length: count }, (_, i) => auditEvent(i + 1)),
+    options,
+  );
+export const bundle = (contents = contentsFor(events()), options, given) => ({
+  targets: [seal(contents, options)],
+  ...given,
+});
 export const bundleOf = (signed, options, given) => bundle(contentsFor(signed), options, given);
 /** An honest bundle, with something else in the verifying person's hands. */
 export const given = (things) => bundle(undefined, undefined, things);
@@ -31,8 +41,12 @@ export function approvedEvent(edit, things) {
 }
 
 export const declared = (subject, id = "om-1") => ({ id, reason: "lost", detail: "As the case says", subject });
-export const omitting = (...subjects) => ({ manifest: { omissions: subjects.map((subject, i) => declared(subject, `om-${i + 1}`)) } });
-export const redacting = (...subjects) => ({ manifest: { redactions: subjects.map((subject, i) => declared(subject, `rd-${i + 1}`)) } });
+export const omitting = (...subjects) => ({
+  manifest: { omissions: subjects.map((subject, i) => declared(subject, `om-${i + 1}`)) },
+});
+export const redacting = (...subjects) => ({
+  manifest: { redactions: subjects.map((subject, i) => declared(subject, `rd-${i + 1}`)) },
+});
 
 export const trusting = (more) => ({ trust: { ...TRUST, ...more } });
 export const recordKeyWith = (more) => trusting({ keys: [SEAL_KEY.jwk("seal"), RECORD_KEY.jwk("record", more)] });

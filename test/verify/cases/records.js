@@ -1,14 +1,42 @@
 // The checks `records` and `keys`, in a bundle and on bare records.
 import canonicalize from "canonicalize";
 import { auditEvent, digest, jsonLines } from "../../support/events.js";
-import { RECORD_KEY, TRUST, anchorOf, contentsFor, signChain, signRecord, stubOf, testKey } from "../../support/forge.js";
-import { FAILED, INCOMPLETE, NO_CONTROLS, STRANGER, VALID, approvedEvent, bundle, bundleOf, edited, events, given, recordKeyWith, sealKeyWith, trusting } from "./kit.js";
+import {
+  RECORD_KEY,
+  TRUST,
+  anchorOf,
+  contentsFor,
+  signChain,
+  signRecord,
+  stubOf,
+  testKey,
+} from "../../support/forge.js";
+import {
+  FAILED,
+  INCOMPLETE,
+  NO_CONTROLS,
+  STRANGER,
+  VALID,
+  approvedEvent,
+  bundle,
+  bundleOf,
+  edited,
+  events,
+  given,
+  recordKeyWith,
+  sealKeyWith,
+  trusting,
+} from "./kit.js";
 
 const log = (fields) => ({ schema_version: "1.0.0", log_record: { id: "log_1", source: "gateway", ...fields } });
-const withLog = (...lines) => () => bundle({ ...contentsFor(events()), log: lines });
+const withLog =
+  (...lines) =>
+  () =>
+    bundle({ ...contentsFor(events()), log: lines });
 const afterSigning = (edit) => () => bundleOf(edited(events(1), ([event]) => edit(event)));
 const bare = (text, things) => () => ({ targets: [text()], ...things });
-const ofTenant = (organization_ref) => signChain([edited(auditEvent(1), ({ scope }) => Object.assign(scope, { organization_ref }))]);
+const ofTenant = (organization_ref) =>
+  signChain([edited(auditEvent(1), ({ scope }) => Object.assign(scope, { organization_ref }))]);
 /** Event 1 occurred a second before it was recorded. */
 const [OCCURRED, RECORDED] = ["2026-09-03T00:00:59Z", "2026-09-03T00:01:00Z"];
 const oneEvent = (things) => () => bundleOf(events(1), {}, things);
@@ -22,7 +50,10 @@ const SMALL_ORDER = {
 
 function withoutLastLineFeed() {
   const line = canonicalize(log());
-  const evidence = bundle({ log: [line] }, { edit: ({ artifacts }) => Object.assign(artifacts[0], { size: line.length, digest: digest(line) }) });
+  const evidence = bundle(
+    { log: [line] },
+    { edit: ({ artifacts }) => Object.assign(artifacts[0], { size: line.length, digest: digest(line) }) },
+  );
   evidence.targets[0].set("logs/000001.jsonl", Buffer.from(line));
   return evidence;
 }
@@ -36,25 +67,54 @@ export default {
   "stub-among-logs": [FAILED, "schema_invalid", withLog(stubOf(events(1)[0], "om-1"))],
   "stub-without-a-hash": [FAILED, "schema_invalid", () => bundle({ event: [{ withheld: { chain: "default" } }] })],
   "copy-without-a-record": [FAILED, "schema_invalid", withLog({ redacted: { redactions: ["rd-1"] } })],
-  "opening-without-a-salt": [FAILED, "schema_invalid", () => bundle({ ...contentsFor(events()), opening: [{ pointer: "/a", value: 1 }] })],
-  "ledger-line-without-a-proof": [FAILED, "schema_invalid", () => bundle({ ...contentsFor(events()), ledger: [{ anchor: anchorOf(events(1)[0]) }] })],
-  "event-unsigned": [FAILED, "schema_invalid", () => bundle({ event: [{ schema_version: "1.0.0", audit_event: { ...auditEvent(1), sequence: 1 } }] })],
-  "event-edited": [FAILED, "record_hash_mismatch", afterSigning(({ audit_event }) => (audit_event.requested_action.amount.value = "8.40"))],
-  "claim-of-verification-edited": [FAILED, "record_hash_mismatch", afterSigning(({ integrity }) => (integrity.verification.status = "valid"))],
-  "event-signed-by-another-key": [FAILED, "record_signature_invalid", () => bundleOf(events(1, { key: { ...RECORD_KEY, sign: STRANGER.sign } }))],
+  "opening-without-a-salt": [
+    FAILED,
+    "schema_invalid",
+    () => bundle({ ...contentsFor(events()), opening: [{ pointer: "/a", value: 1 }] }),
+  ],
+  "ledger-line-without-a-proof": [
+    FAILED,
+    "schema_invalid",
+    () => bundle({ ...contentsFor(events()), ledger: [{ anchor: anchorOf(events(1)[0]) }] }),
+  ],
+  "event-unsigned": [
+    FAILED,
+    "schema_invalid",
+    () => bundle({ event: [{ schema_version: "1.0.0", audit_event: { ...auditEvent(1), sequence: 1 } }] }),
+  ],
+  "event-edited": [
+    FAILED,
+    "record_hash_mismatch",
+    afterSigning(({ audit_event }) => (audit_event.requested_action.amount.value = "8.40")),
+  ],
+  "claim-of-verification-edited": [
+    FAILED,
+    "record_hash_mismatch",
+    afterSigning(({ integrity }) => (integrity.verification.status = "valid")),
+  ],
+  "event-signed-by-another-key": [
+    FAILED,
+    "record_signature_invalid",
+    () => bundleOf(events(1, { key: { ...RECORD_KEY, sign: STRANGER.sign } })),
+  ],
   "key-of-small-order": [FAILED, "record_signature_invalid", () => bundleOf(events(1, { key: SMALL_ORDER }))],
   "event-id-twice": [FAILED, "duplicate_id", () => bundleOf(signChain([auditEvent(1), auditEvent(1)]))],
   "record-id-twice": [FAILED, "duplicate_id", withLog(log(), log({ raw: "other" }))],
   "event-of-another-tenant": [FAILED, "tenant_mismatch", () => bundleOf(ofTenant("org_other"))],
   "later-schema-version": [INCOMPLETE, "unsupported_schema_version", withLog({ schema_version: "1.1.0", anything: 1 })],
-  "signed-supporting-record": [NO_CONTROLS, "no_events", () => bundle({ log: [signRecord(log({ recorded_at: RECORDED }))] }, {}, trusting({ require: ["signed_records"] }))],
+  "signed-supporting-record": [
+    NO_CONTROLS,
+    "no_events",
+    () => bundle({ log: [signRecord(log({ recorded_at: RECORDED }))] }, {}, trusting({ require: ["signed_records"] })),
+  ],
   "unsigned-supporting-record": [VALID, "record_unsigned", withLog(log())],
   ...Object.fromEntries(
     Object.entries({
       "policy-version": ({ policy }) => (policy.policy_version = null),
       owner: ({ actors }) => (actors.accountable_owner = null),
       boundary: ({ requested_action }) => (requested_action.data_boundary_ref = null),
-      arguments: ({ tool_calls: [call], approval }) => delete approval.arguments_digests && (call.arguments_digest = null),
+      arguments: ({ tool_calls: [call], approval }) =>
+        delete approval.arguments_digests && (call.arguments_digest = null),
       result: ({ tool_calls: [call] }) => (call.result_digest = null),
       outcome: ({ execution }) => (execution.business_outcome = null),
       lineage: ({ lineage }) => (lineage.lineage_record_id = null),
@@ -63,8 +123,16 @@ export default {
 
   "no-trust-file": [INCOMPLETE, "key_unknown", () => given({ trust: undefined })],
   "sealed-by-a-stranger": [INCOMPLETE, "key_unknown", () => bundle(undefined, { key: STRANGER })],
-  "sealed-by-a-stranger-under-the-real-id": [FAILED, "key_mismatch", () => bundle(undefined, { key: testKey("seal-1", "stranger") })],
-  "signed-by-a-stranger-under-the-real-id": [FAILED, "key_mismatch", () => bundleOf(events(1, { key: testKey("record-1", "stranger") }))],
+  "sealed-by-a-stranger-under-the-real-id": [
+    FAILED,
+    "key_mismatch",
+    () => bundle(undefined, { key: testKey("seal-1", "stranger") }),
+  ],
+  "signed-by-a-stranger-under-the-real-id": [
+    FAILED,
+    "key_mismatch",
+    () => bundleOf(events(1, { key: testKey("record-1", "stranger") })),
+  ],
   "sealed-with-the-record-key": [FAILED, "key_not_authorized", () => bundle(undefined, { key: RECORD_KEY })],
   "key-for-another-tenant": [FAILED, "key_not_authorized", oneEvent(recordKeyWith({ tenants: ["org_other"] }))],
   "key-for-this-tenant": [VALID, "", oneEvent(recordKeyWith({ tenants: ["org_northwind"] }))],
@@ -75,17 +143,37 @@ export default {
   "key-revoked-before": [FAILED, "key_revoked", oneEvent(recordKeyWith({ revoked_at: OCCURRED }))],
   "key-revoked-before-the-chain-time": [FAILED, "key_revoked", oneEvent(recordKeyWith({ revoked_at: RECORDED }))],
   "key-revoked-since": [VALID, "", oneEvent(recordKeyWith({ revoked_at: "2026-09-04T00:00:00Z" }))],
-  "key-compromised-since": [INCOMPLETE, "key_compromised", oneEvent(recordKeyWith({ revoked_at: "2026-11-01T00:00:00Z", compromised: true }))],
+  "key-compromised-since": [
+    INCOMPLETE,
+    "key_compromised",
+    oneEvent(recordKeyWith({ revoked_at: "2026-11-01T00:00:00Z", compromised: true })),
+  ],
 
   "bare-lines": [VALID, "", bare(() => jsonLines(events()))],
-  "bare-array-as-windows-saves-it": [VALID, "", bare(() => `\ufeff${JSON.stringify(events(), null, 2).replaceAll("\n", "\r\n")}`)],
-  "bare-chain-over-two-files": [VALID, "", () => ({ targets: [jsonLines(events().slice(0, 2)), jsonLines(events().slice(2))] })],
+  "bare-array-as-windows-saves-it": [
+    VALID,
+    "",
+    bare(() => `\ufeff${JSON.stringify(events(), null, 2).replaceAll("\n", "\r\n")}`),
+  ],
+  "bare-chain-over-two-files": [
+    VALID,
+    "",
+    () => ({ targets: [jsonLines(events().slice(0, 2)), jsonLines(events().slice(2))] }),
+  ],
   "bare-of-two-tenants": [VALID, "", bare(() => jsonLines([...ofTenant("org_a"), ...ofTenant("org_b")]))],
   "bare-empty": [INCOMPLETE, "no_events", bare(() => "")],
   "bare-unsigned": [INCOMPLETE, "record_unsigned", bare(() => jsonLines([log()]))],
-  "bare-duplicate-key": [FAILED, "record_malformed", bare(() => jsonLines(events(1)).replace("{", '{"schema_version":"1.0.0",'))],
+  "bare-duplicate-key": [
+    FAILED,
+    "record_malformed",
+    bare(() => jsonLines(events(1)).replace("{", '{"schema_version":"1.0.0",')),
+  ],
   "bare-lone-surrogate": [FAILED, "record_malformed", bare(() => jsonLines([log({ raw: "\ud800" })]))],
-  "bare-integer-that-would-round": [FAILED, "record_malformed", bare(() => jsonLines([log({ body: 1 })]).replace(":1}", ":9007199254740993}"))],
+  "bare-integer-that-would-round": [
+    FAILED,
+    "record_malformed",
+    bare(() => jsonLines([log({ body: 1 })]).replace(":1}", ":9007199254740993}")),
+  ],
   "bare-array-cut": [FAILED, "record_malformed", bare(() => JSON.stringify(events(1)).slice(0, -1))],
   "bare-too-deep": [INCOMPLETE, "limit_exceeded", bare(() => `{ "a":${"[".repeat(128)}${"]".repeat(128)}}`)],
   "bare-stub": [FAILED, "schema_invalid", bare(() => jsonLines([stubOf(events(1)[0], "om-1")]))],
@@ -93,7 +181,11 @@ export default {
   "bare-gap": [FAILED, "undeclared_gap", bare(() => jsonLines(events().toSpliced(1, 1)))],
   "bare-cut-end": [FAILED, "chain_truncated", bare(() => jsonLines(events(2)), { anchors: [anchorOf(events()[2])] })],
   "bare-after-anchors": [VALID, "", bare(() => jsonLines(events().slice(2)), { anchors: events(2).map(anchorOf) })],
-  "bare-key-for-another-tenant": [FAILED, "key_not_authorized", bare(() => jsonLines(events(1)), recordKeyWith({ tenants: ["org_other"] }))],
+  "bare-key-for-another-tenant": [
+    FAILED,
+    "key_not_authorized",
+    bare(() => jsonLines(events(1)), recordKeyWith({ tenants: ["org_other"] })),
+  ],
   ...Object.fromEntries(
     ["timestamp", "ledger", "head_anchor", "no_omissions"].map((name) => [
       `bare-cannot-meet-${name}`,

@@ -1,0 +1,14 @@
+// Verifies bytes that are in memory, cut into chunks of any size.
+import { verifyEvidence } from "../../dist/src/verify/core/verify.js";
+import { withHost } from "../../dist/src/verify/node/host.js";
+import { TRUST } from "../support/forge.js";
+
+export async function* chunked(bytes, size = Infinity) {
+  for (let at = 0; at < bytes.length; at += size) yield bytes.subarray(at, at + size);
+}
+
+export function verifyBytes(bytes, { name = "bundle.tar", chunk, once, observer = {}, ...things } = {}) {
+  const given = { trust: TRUST, anchors: [], openings: [], attestations: [], expect: {}, series: false, ...things };
+  const source = { name, once, open: () => chunked(bytes, chunk) };
+  return withHost(1, (host) => verifyEvidence(host, [source], given, observer));
+}
