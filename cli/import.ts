@@ -2,16 +2,20 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Argv } from "yargs";
 import { importAgentRuns } from "../src/import/agent-run.js";
+import { CSV_KINDS, importCsv, type CsvReport } from "../src/import/csv.js";
+import { draftEventMap, importEvents } from "../src/import/events.js";
 import type { ImportOptions, ImportReport } from "../src/import/frame/run.js";
 import { importLog } from "../src/import/log.js";
+import { DECIMAL_MARKS } from "../src/import/map/rules.js";
 import { importOpa } from "../src/import/opa.js";
 import { importOtlp } from "../src/import/otlp.js";
 import { DATE_ORDERS } from "../src/io/dates.js";
+import { wrongCall } from "../src/verify/core/errors.js";
 import { counted, grouped } from "../src/verify/core/values/text.js";
 import { withProgress } from "../src/verify/node/progress.js";
 import { advise, print, printJson } from "../src/verify/node/terminal.js";
 import { group, subcommand } from "./command.js";
-import { flag, json, list, output, text } from "./options.js";
+import { flag, json, list, output, required, text } from "./options.js";
 
 const COMMON = {
   output: output("the workspace"),
@@ -24,6 +28,24 @@ const DATES = {
   timezone: text("the zone of times that state none: UTC, or a name such as Europe/Berlin"),
   "date-order": { ...text("the order in dates such as 03/04/2026"), choices: DATE_ORDERS },
 };
+
+const ROWS = {
+  column: list("FIELD=COLUMN: take a field from this column, or from this pointer into a JSON row"),
+  value: list("FIELD:WORD=MEANING: what one of the source's words stands for"),
+  set: list("FIELD=VALUE: a constant, which records mark as mapped and not observed"),
+  where: list("COLUMN=WORD: take only these rows; * stands for any characters"),
+  "skip-unfit": flag("skip and declare the rows that cannot be mapped, and do not stop"),
+  sheet: text("the sheet of a workbook"),
+  encoding: text("of a CSV file that is not UTF-8, such as windows-1252 or utf-16le"),
+  ...DATES,
+};
+
+const withRules = <Args extends { column?: string[]; value?: string[]; set?: string[] }>(args: Args) => ({
+  ...args,
+  columns: args.column,
+  values: args.value,
+  constants: args.set,
+});
 
 const withFiles = (parser: Argv): Argv<{ files: string[] }> =>
   parser.positional("files", {
@@ -44,11 +66,14 @@ async function report<Args extends Arguments>(
   const result = await withProgress((onProgress) => importer({ ...args, workspace, onProgress }));
   if (args.json) return printJson({ report: "evseal-import-report/1", ...result });
   print(...describe(result));
+  const unsigned = result.records.find(({ kind }) => kind === "event")?.file;
+  const signed = join(workspace, "events", "imported.jsonl");
+  if (unsigned) advise(`To sign the events, run: evseal sign ${unsigned} --key KEY --chain imported -o ${signed}`);
   if (!existsSync(join(workspace, "evseal.yaml")))
     advise(`To build a bundle from it, first run: evseal init ${workspace}`);
 }
 
-function describe({ read, records, remarks }: ImportReport): string[] {
+function describe({ read, records, remarks, mappings = [] }: ImportReport & Partial<CsvReport>): string[] {
   const units = Object.entries(read).map(([unit, count]) => counted(count, unit, `${unit.replace(/y$/, "ie")}s`));
   const lines = [`Read ${units.join(", ")}.`];
   for (const { kind, added, present, replaced, removed, file } of records) {
@@ -62,6 +87,7 @@ function describe({ read, records, remarks }: ImportReport): string[] {
       `${counted(added, kind === "event" ? "event" : `${kind} record`)} added${counts.join("")}${file ? `: ${file}` : "."}`,
     );
   }
+  for (const mapping of mappings) lines.push("", "Mapped as follows:", ...mapping.map((line) => `  ${line}`));
   for (const [title, declared] of [
     ["The next bundle will declare:", true],
     ["Also:", false],
@@ -100,6 +126,50 @@ export default group(
           ...COMMON,
         }),
       run: (args) => report({ ...args, decisions: args.decision }, importOpa),
+    }),
+    subcommand({
+      usage: "csv <files..>",
+      describe: "Approvals, receipts or policy decisions in CSV or XLSX: a record a row",
+      examples: [
+        "evseal import csv approvals.xlsx --kind approval -o workspace --timezone Europe/Berlin",
+        "evseal import csv orders.csv --kind approval -o workspace --column id=Number --value decision:Done=approved",
+      ],
+      options: (parser) =>
+        withFiles(parser).options({
+          kind: { ...required("what each row is"), choices: CSV_KINDS },
+          map: text("a saved map (default: plain headers and words map by themselves)"),
+          "save-map": text("write the map that was used to this file"),
+          ...ROWS,
+          ...COMMON,
+        }),
+      run: (args) => report(withRules(args), importCsv),
+    }),
+    subcommand({
+      usage: "events <files..>",
+      describe: "Your own audit rows, in CSV, XLSX or JSON: an unsigned event a row, ready for `sign`",
+      examples: [
+        "evseal import events audit.csv > audit-map.yaml",
+        "evseal import events audit.csv --map audit-map.yaml -o workspace",
+        "evseal import events trail.json.gz --map cloudtrail -o workspace",
+      ],
+      options: (parser) =>
+        withFiles(parser).options({
+          map: text("a map's file, or cloudtrail (without one, a draft is printed)"),
+          ...ROWS,
+          "decimal-mark": { ...text("the mark in amounts such as 1.234"), choices: DECIMAL_MARKS },
+          output: { ...COMMON.output, demandOption: false },
+          "keep-secrets": COMMON["keep-secrets"],
+          json,
+        }),
+      async run({ map, output, ...args }) {
+        if (map !== undefined) {
+          if (output === undefined) throw wrongCall("no workspace is named", { hint: "Give one with -o WORKSPACE." });
+          return report({ ...withRules(args), map, output }, importEvents);
+        }
+        print(...(await draftEventMap(args.files[0]!, withRules(args))).trimEnd().split("\n"));
+        advise("Nothing was imported. Save this draft, check it, fill in its blanks, and run again with --map FILE.");
+        return output === undefined ? 0 : 1;
+      },
     }),
     subcommand({
       usage: "log <files..>",

@@ -52,6 +52,7 @@ export class DateOrderFinder {
   private readonly shown = new Set<DateOrder>();
 
   see(text: string): void {
+    if (/^\d{4}/.test(text)) return;
     const orders = [...split(text).days.keys()];
     if (orders.length === 1 && orders[0] !== "any") this.shown.add(orders[0]!);
   }

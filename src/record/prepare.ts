@@ -42,7 +42,7 @@ export interface Context {
 const CLOCK_SKEW_MS = 120_000;
 
 /** Stands in for the real one, so that the published schema can judge a record that is not signed yet. */
-const BLANK_INTEGRITY: Integrity = {
+export const BLANK_INTEGRITY: Integrity = {
   canonicalization: "RFC8785",
   hash_algorithm: "SHA-256",
   record_hash: `sha256:${"0".repeat(64)}`,

@@ -48,13 +48,15 @@ export class Known {
 
   /** `text` is the body's canonical form. */
   claim(body: JsonObject, text: string): Standing {
-    const [key, content] = [this.keyOf(body), this.contentOf(body, text)];
+    const key = this.keyOf(body);
     const row = this.table.find(key);
+    const holder = row === ABSENT ? THIS_IMPORT : this.table.get(row, HOLDER);
+    const content = this.contentOf(body, holder, text);
     if (row === ABSENT) {
       this.hold(this.table.add(key), content, THIS_IMPORT);
       return "new";
     }
-    const [same, holder] = [this.table.get(row, CONTENT) === content, this.table.get(row, HOLDER)];
+    const same = this.table.get(row, CONTENT) === content;
     if (holder !== EARLIER_IMPORT) return !same ? "conflict" : holder === OTHER_FILE ? "present" : "repeated";
     this.hold(row, content, THIS_IMPORT);
     this.unclaimed--;
@@ -64,7 +66,7 @@ export class Known {
   private async loadFile(path: string, holder: number): Promise<void> {
     for await (const pieces of splitJson(readInput(path))) {
       for (const { bytes } of pieces) {
-        const found = this.read(bytes);
+        const found = this.read(bytes, holder);
         if (!found || this.table.find(found.key) !== ABSENT) continue;
         this.hold(this.table.add(found.key), found.content, holder);
         if (holder === EARLIER_IMPORT) this.unclaimed++;
@@ -73,10 +75,10 @@ export class Known {
   }
 
   /** A line that is no record is for the builder to refuse. */
-  private read(bytes: Uint8Array | undefined): { key: Key; content: number } | undefined {
+  private read(bytes: Uint8Array | undefined, holder: number): { key: Key; content: number } | undefined {
     try {
       const body = memberOf(JSON.parse(decodeUtf8(bytes!)!), BODY_MEMBERS[this.kind]);
-      return isObject(body) ? { key: this.keyOf(body), content: this.contentOf(body) } : undefined;
+      return isObject(body) ? { key: this.keyOf(body), content: this.contentOf(body, holder) } : undefined;
     } catch {
       return undefined;
     }
@@ -87,12 +89,12 @@ export class Known {
     return this.hasher.key(`${this.kind === "approval" && body.status === "pending"}/${idIn(this.kind, body)}`);
   }
 
-  /** A record that was collected or signed once more is still the same record. */
-  private contentOf(body: JsonObject, text?: string): number {
+  /** A record that was collected once more, or whose sheet was saved again, is still the one that another file has. */
+  private contentOf(body: JsonObject, holder: number, text?: string): number {
     if (this.kind === "log" && isContentId(body.id)) return 0;
-    return this.hasher.key(
-      text !== undefined && !body.recorded_at ? text : canonical({ ...body, recorded_at: undefined }),
-    )[0];
+    const loose = holder === OTHER_FILE && (body.recorded_at ?? body.other_columns) !== undefined;
+    const content = loose ? canonical({ ...body, recorded_at: undefined, other_columns: undefined }) : text;
+    return this.hasher.key(content ?? canonical(body))[0];
   }
 
   private hold(row: number, content: number, holder: number): void {

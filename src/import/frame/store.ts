@@ -40,6 +40,7 @@ const REPEATED: Mishap = { what: "exact duplicates, dropped", reason: "duplicate
 const CONFLICT: Mishap = {
   what: "records whose id a different record has, kept as log records",
   reason: "transformed",
+  hint: "To join or replace the records of an earlier import, run one import over its files and these together.",
 };
 const TOO_LONG: Mishap = { what: `records longer than ${LIMITS.line >> 20} MiB, skipped`, reason: "lost" };
 

@@ -8,7 +8,7 @@ const PATTERNS = [
   /(authorization\\?["']?\s{0,3}[:=]\s{0,3}\\?["']?(?:\w+ )?)[\w.~+/=-]{6,}/,
   /(\bbearer )(?![a-z]{1,14}(?![\w~+/=-]))[\w.~+/=-]{6,}/,
   /(:\/\/[^\s/:@]{0,200}:)[^\s/@]{1,200}(?=@)/,
-  /((?:password|passwd|passphrase|secret|token|cookie|(?:api|access|private|secret)[_-]?key|[?&](?:sig|key)|-signature)\\?["']?\s{0,3}[:=]\s{0,3}|--(?:password|token|secret|api-key) )(?:\\?"[^"\n]*"|'[^'\n]*'|[^\s&"',;]+)/,
+  /((?:password|passwd|passphrase|(?<!\d:)secret|token|cookie|(?:api|access|private|secret)[_-]?key|[?&](?:sig|key)|-signature)\\?["']?\s{0,3}[:=]\s{0,3}|--(?:password|token|secret|api-key) )(?:\\?"[^"\n]*"|'[^'\n]*'|[^\s&"',;]+)/,
   /(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/,
   /(?<![\w-])(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|AIza|hvs\.)[\w-]{16,}/,
 ];

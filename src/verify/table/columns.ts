@@ -15,5 +15,6 @@ export function findColumn(columns: readonly string[], names: readonly string[])
 
 /** Whether a cell is empty, or holds what people and programs write for nothing. */
 export function isBlank(text: string): boolean {
-  return /^(|null|none|nil|nan|nat|n\/a|#n\/a|\\n|[-–—]+)$/i.test(text.trim());
+  // Nan, Nat and Nil are people.
+  return /^(|null|none|#?n\/a|\\n|[-–—]+)$/i.test(text.trim()) || /^(NaN|nan|NaT|nil|NIL)$/.test(text.trim());
 }

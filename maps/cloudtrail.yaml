@@ -1,0 +1,74 @@
+# AWS CloudTrail records as audit events: evseal import events FILE --map cloudtrail -o WORKSPACE
+# CloudTrail does not say what the `not_stated` fields are. Give yours with --set FIELD=VALUE, and choose your
+# agent's calls with --where '/userIdentity/arn=*:assumed-role/my-agent/*'.
+format: evseal-map/1
+kind: event
+fields:
+  event_id: eventID
+  occurred_at: eventTime
+  # A record has no other time.
+  recorded_at: eventTime
+  event_type:
+    from: errorCode
+    values:
+      { "*AccessDenied*": agent.action.denied, "*Unauthorized*": agent.action.denied, "*": agent.action.completed }
+    empty: agent.action.completed
+  correlation.correlation_id: [sharedEventID, requestID, eventID]
+  correlation.execution_id: eventID
+
+  scope.organization_ref: [recipientAccountId, /userIdentity/accountId]
+  scope.region: awsRegion
+  scope.environment: { constant: not_stated }
+  scope.retention_class: { constant: not_stated }
+
+  actors.requester.id:
+    - /userIdentity/sessionContext/sourceIdentity
+    - /userIdentity/arn
+    - /userIdentity/invokedBy
+    - /userIdentity/principalId
+    - /userIdentity/onBehalfOf/userId
+    - /userIdentity/accountId
+  actors.requester.type: { from: /userIdentity/type, empty: not_stated }
+  actors.agent.id: &caller
+    - /userIdentity/sessionContext/sessionIssuer/arn
+    - /userIdentity/arn
+    - /userIdentity/invokedBy
+    - /userIdentity/principalId
+    - /userIdentity/onBehalfOf/userId
+    - /userIdentity/accountId
+  actors.agent.type: { from: /userIdentity/type, empty: not_stated }
+  components.agent.id: *caller
+
+  requested_action.action: eventName
+  requested_action.purpose: { constant: not_stated }
+  requested_action.resource.type: { from: /resources/0/type, empty: not_stated }
+  requested_action.resource.id: { from: /resources/0/ARN, empty: not_stated }
+  requested_action.environment: { constant: not_stated }
+
+  # CloudTrail logs only a refusal. For any other call, `allow` is the map's word, and the event says so.
+  policy.decision:
+    from: errorCode
+    values: { "*AccessDenied*": block, "*Unauthorized*": block, "*": allow }
+    empty: allow
+
+  tool_calls.0.call_id: [requestID, eventID]
+  tool_calls.0.tool.id: eventSource
+  tool_calls.0.status:
+    from: errorCode
+    values: { "*AccessDenied*": null, "*Unauthorized*": null, "*": failed }
+    empty: succeeded
+  tool_calls.0.arguments_digest: { digest: requestParameters }
+  tool_calls.0.result_digest: { digest: responseElements }
+  execution.status:
+    from: errorCode
+    values: { "*AccessDenied*": not_started, "*Unauthorized*": not_started, "*": failed }
+    empty: succeeded
+
+  evidence.manifest_ref: { constant: cloudtrail }
+  privacy.classification: { constant: not_stated }
+  privacy.access_policy_ref: { constant: not_stated }
+  provenance.collector: { constant: aws-cloudtrail }
+  extra.event_source: eventSource
+  extra.error_code: errorCode
+  extra.source_address: sourceIPAddress
+  extra.user_agent: userAgent

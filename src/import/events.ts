@@ -1,0 +1,141 @@
+// A team's own audit rows become unsigned events, in the order of their times, ready for `sign`.
+import { setImmediate as breathe } from "node:timers/promises";
+import { openTable } from "../io/table.js";
+import { BLANK_INTEGRITY } from "../record/prepare.js";
+import { refusal, type Place } from "../verify/core/errors.js";
+import { SCHEMA_VERSION, type AuditEvent } from "../verify/core/format.js";
+import { Rows } from "../verify/core/merge/table.js";
+import { misfit } from "../verify/core/schema.js";
+import type { JsonObject } from "../verify/core/values/pointer.js";
+import { quote } from "../verify/core/values/text.js";
+import { instantOf } from "../verify/core/values/time.js";
+import { runImport, type ImportReport, type Run } from "./frame/run.js";
+import type { Mishap } from "./frame/tally.js";
+import { assemble } from "./map/assemble.js";
+import type { Cells } from "./map/cells.js";
+import type { Problem } from "./map/convert.js";
+import { MappedTable, tableOptions, unfit, type MappedRow, type RowOptions } from "./map/rows.js";
+import { loadMap, type FieldMap } from "./map/rules.js";
+import { survey } from "./map/survey.js";
+import { mapLines } from "./map/write.js";
+
+export interface EventsOptions extends RowOptions {
+  map: string;
+}
+
+const UNUSED: Mishap = { what: "columns that the map does not use, left out", reason: "not_collected" };
+const ASSUMED: Mishap = {
+  what: "events with values that the map gave, listed in provenance.mapped_not_observed",
+  reason: "transformed",
+};
+const UNDATED: Mishap = {
+  what: "events with no recorded_at, which will belong to the period in which they are signed",
+};
+const NEVER: Mishap = { what: "keys that the map names and no row has" };
+
+/** The text of a map for this file, with blanks for what its headers do not suggest. */
+export async function draftEventMap(
+  file: string,
+  options: Omit<RowOptions, "files" | "workspace" | "map"> = {},
+): Promise<string> {
+  const map = await loadMap("event", options);
+  const lines = mapLines(await survey(await openTable(file, tableOptions(map, options)), map, true));
+  return `# A draft, made from the file's headers and words. Check every line.\n${lines.join("\n")}\n`;
+}
+
+export async function importEvents(options: EventsOptions): Promise<ImportReport> {
+  const map = await loadMap("event", options);
+  return runImport(options, {
+    name: "events",
+    part: options.sheet,
+    expects: "one row an action: CSV, XLSX, JSON lines or a JSON array",
+    openEnded: !map.rules.get("recorded_at")?.from.length,
+    async work(run) {
+      const queue = new Queue(run);
+      for (const source of run.sources) {
+        let cells: Cells | undefined;
+        for await (const row of (await MappedTable.open(run, source, map, options)).rows()) {
+          const { event, problem } = eventOf(row, run);
+          if (problem) unfit(run, options, row.place, named(problem, row));
+          else queue.add(event, row.place);
+          cells = row.cells;
+        }
+        if (cells) noteColumns(map, cells, run);
+      }
+      await queue.store();
+    },
+  });
+}
+
+type Made = { event: AuditEvent; problem?: undefined } | { event?: undefined; problem: Problem };
+
+/** An event is signed for good, so a cell that cannot be read is never passed over. */
+function eventOf({ leaves, problems }: MappedRow, { tally }: Run): Made {
+  if (problems[0]) return { problem: problems[0] };
+  const { body, missing, unobserved } = assemble("event", leaves);
+  const day = leaves.get("occurred_on")?.value as string | undefined;
+  if (day) return { problem: { problem: `occurred_at needs a time, and ${day} is only a day` } };
+  if (missing.length > 0) {
+    const hint = "Correct the row, or say in the map what an empty cell means: { from: COLUMN, empty: VALUE }.";
+    return { problem: { problem: `this row has nothing for ${missing.join(", ")}`, hint } };
+  }
+  const event = body as unknown as AuditEvent;
+  const audit_event = { recorded_at: event.occurred_at, ...body, sequence: 1 };
+  const wrong = misfit("event", { schema_version: SCHEMA_VERSION, audit_event, integrity: BLANK_INTEGRITY });
+  if (wrong) return { problem: { problem: wrong.message } };
+  if (unobserved.length > 0) {
+    tally.note(ASSUMED);
+    body.provenance = { ...event.provenance, mapped_not_observed: unobserved.map((at) => `/audit_event${at}`).sort() };
+  }
+  if (event.recorded_at === undefined) tally.note(UNDATED);
+  return { event };
+}
+
+/** One line may hold a whole document of rows. */
+function named(problem: Problem, { leaves }: MappedRow): Problem {
+  const id = leaves.get("event_id")?.value;
+  return typeof id === "string" ? { ...problem, problem: `event ${quote(id)}: ${problem.problem}` } : problem;
+}
+
+function noteColumns({ rules }: FieldMap, cells: Cells, { tally }: Run): void {
+  const { file, columns } = cells.table;
+  const sources = new Set([...rules.values()].flatMap(({ from }) => from));
+  const used = new Set([...sources].map((source) => cells.column(source)));
+  for (const column of columns) if (!used.has(column)) tally.note(UNUSED, { file }, quote(column));
+  for (const source of sources) if (cells.column(source) === undefined) tally.note(NEVER, { file }, quote(source));
+}
+
+/** Exports are often newest first, and a chain's time never goes back: one late event would drag all after it along. */
+class Queue {
+  private readonly times = new Rows(2);
+  private tenant?: string;
+
+  constructor(private readonly run: Run) {}
+
+  add(event: AuditEvent, place: Place): void {
+    const tenant = event.scope.organization_ref;
+    if (tenant !== (this.tenant ??= tenant)) {
+      throw refusal(`this row is of the organization ${quote(tenant)}, and earlier ones of ${quote(this.tenant)}`, {
+        ...place,
+        hint: "A workspace has one. Name it with --set scope.organization_ref=NAME, or choose rows with --where COLUMN=WORD.",
+      });
+    }
+    const time = instantOf((event.recorded_at as string | undefined) ?? event.occurred_at);
+    const row = this.run.spool.put([event, place]);
+    this.times.set(this.times.add(), 0, Number(time >> 16n));
+    this.times.set(row, 1, Number(time & 0xffffn));
+  }
+
+  async store(): Promise<void> {
+    const { times, run } = this;
+    const by = (column: number, a: number, b: number): number => times.get(a, column) - times.get(b, column);
+    const order = new Uint32Array(times.length)
+      .map((_, row) => row)
+      .sort((a, b) => by(0, a, b) || by(1, a, b) || a - b);
+    for (const [done, row] of order.entries()) {
+      await run.store.add("event", ...(run.spool.get(row) as [JsonObject, Place]));
+      // Nothing here waits, so Ctrl-C would go unheard.
+      if (done % 1024 === 0) await breathe();
+    }
+  }
+}
