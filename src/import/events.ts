@@ -97,9 +97,9 @@ function named(problem: Problem, { leaves }: MappedRow): Problem {
   return typeof id === "string" ? { ...problem, problem: `event ${quote(id)}: ${problem.problem}` } : problem;
 }
 
-function noteColumns({ rules }: FieldMap, cells: Cells, { tally }: Run): void {
+function noteColumns({ rules, where }: FieldMap, cells: Cells, { tally }: Run): void {
   const { file, columns } = cells.table;
-  const sources = new Set([...rules.values()].flatMap(({ from }) => from));
+  const sources = new Set([...[...rules.values()].flatMap(({ from }) => from), ...where.keys()]);
   const used = new Set([...sources].map((source) => cells.column(source)));
   for (const column of columns) if (!used.has(column)) tally.note(UNUSED, { file }, quote(column));
   for (const source of sources) if (cells.column(source) === undefined) tally.note(NEVER, { file }, quote(source));

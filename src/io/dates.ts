@@ -38,6 +38,10 @@ export function parseDate(text: string, { timezone, dateOrder }: DateOptions = {
   const distinct = [...new Set([...days.values()].map(dayText))];
   const day =
     days.get("any") ?? (dateOrder ? days.get(dateOrder) : distinct.length === 1 ? [...days.values()][0] : undefined);
+  if (/^[34]\d{4}([.,]\d+)?$/.test(text)) {
+    const hint = "Format the column as dates in the spreadsheet, and save it again.";
+    return { problem: `${quote(text)} is not a date, but looks like a spreadsheet's number for one`, hint };
+  }
   if (days.size === 0) return { problem: `${quote(text)} is not a date that can be read`, hint: EXAMPLE };
   if (!day) {
     const problem = dateOrder ? `is not a date in the order ${dateOrder}` : `may be ${distinct.join(" or ")}`;
@@ -84,6 +88,7 @@ function sinceEpoch(text: string): bigint | undefined {
 function split(typed: string): { days: Map<DateOrder | "any", Day>; clock?: (string | undefined)[] } {
   const text = typed
     .slice(0, 100)
+    .normalize("NFKC")
     .trim()
     .toLowerCase()
     .replace(/\s+/g, " ")

@@ -33,9 +33,12 @@ test.each(
     "quotes around everything": CLEAN.replace(/[^,\n]+/g, '"$&"'),
     "spaces around everything": CLEAN.replaceAll(",", " , "),
     "a title, empty rows and a total": `Approvals, April\n\n${HEADER}\n,,,,\n${ROWS.join("\n\n")}\nTotal,3,,,\n`,
+    "code fences": `\`\`\`csv\n${CLEAN}\n\`\`\`\n`,
     "a repeated header": [HEADER, ROWS[0], HEADER, ...ROWS.slice(1)].join("\n"),
     "headers as titles": CLEAN.replace(HEADER, "Approval ID,Approved By,DECISION,Decided at,note"),
-    "other words": CLEAN.replace("Approved", "YES").replace("Rejected", "declined").replace("Pending", "Under_Review"),
+    "other words": CLEAN.replace("Approved", "YES")
+      .replace("Rejected", "Ｄeclined.")
+      .replace("Pending", "Under_Review"),
     "words for nothing": CLEAN.replace("apr_3,,Pending,,", "apr_3,None,Pending,N/A,-"),
     "short rows": CLEAN.replace(/,+$/gm, ""),
     "days first": CLEAN.replace(/2026-04-(\d\d)/g, "$1/04/2026"),

@@ -143,7 +143,7 @@ describe.skipIf(!hasShared("data"))("real files", () => {
     await run("tar", ["-xf", join(cwd, "bundle.tar"), "-C", folder]);
     const { artifacts, omissions } = JSON.parse(readFileSync(join(folder, "manifest.json"), "utf8"));
     const counts = {};
-    for (const { kind, count } of artifacts) counts[kind] = (counts[kind] ?? 0) + count;
+    for (const { kind, records } of artifacts) counts[kind] = (counts[kind] ?? 0) + records.count;
     expect(counts).toEqual({ lineage: 51, policy: 29, approval: 651, log: 83 + 30 + 1, event: 3 });
     expect(omissions.map(({ detail }) => detail).join()).toContain("spans whose parent was not in the input: 29");
     const trust = JSON.parse(readFileSync(join(cwd, "trust.json"), "utf8"));

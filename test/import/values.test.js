@@ -25,7 +25,7 @@ test.each([
 test.each([
   ["03/04/2026", "may be 2026-04-03 or 2026-03-04"],
   ["2026-02-30", "is not a date"],
-  ["46115", "is not a date"],
+  ["46115.6", "a spreadsheet's number"],
   ["2026-04-03 25:00", "is not a time"],
   ["2026-04-03 14:30 PST", "is not a time in Europe/Berlin"],
   ["2026-03-29 02:30", "was skipped when the clocks changed"],
@@ -47,6 +47,10 @@ test.each([
   ["CHF 1'840", "1840", "CHF"],
   ["1,23,456.00", "123456.00"],
   ["(12.50)", "-12.50"],
+  ["1.8405E+03", "1840.5"],
+  ["2e3", "2000"],
+  ["2.5e-02", "0.025"],
+  ["１８４０", "1840"],
   ["12.50-", "-12.50"],
 ])("the amount %j", (text, value, currency) => {
   expect(parseAmount(text)).toEqual({ value, currency });
@@ -55,7 +59,7 @@ test.each([
 test("an amount that can be read two ways needs its mark", () => {
   expect(parseAmount("1.234")).toEqual({ problem: '"1.234" may be 1.234 or 1234', ambiguous: true });
   expect(parseAmount("1.234", ",").value).toBe("1234");
-  expect(parseAmount("12%").problem).toContain("is not an amount");
+  expect(parseAmount("1.23457E+11").problem).toContain("is not an amount");
 });
 
 test("a number that JSON would round is kept as its text, and no other", () => {

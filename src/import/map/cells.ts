@@ -30,7 +30,7 @@ export class Cells {
 
   /** A cell cannot be null, so people write `None` or `n/a` in it. */
   isBlank(value: unknown): boolean {
-    return value === undefined || (this.table.format !== "json" && isBlank(value as string));
+    return value == null || value === "" || (this.table.format !== "json" && isBlank(value as string));
   }
 
   /** The length of the list that a pointer's `*` runs over. */

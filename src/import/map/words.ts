@@ -48,7 +48,9 @@ export const wordsOf = (vocabulary: Vocabulary): string[] => Object.keys(vocabul
 /** `Under_Review` and `under review` are one word. */
 export const plain = (word: string): string =>
   word
+    .normalize("NFKC")
     .toLowerCase()
+    .replace(/(?<=\p{L})\.$/u, "")
     .replace(/(?<=\p{L})[\s_-]+/gu, " ")
     .trim();
 

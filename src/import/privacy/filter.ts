@@ -71,10 +71,12 @@ export class Filter {
 
   /** A telemetry attribute. Any library may put a prompt under any name, so text is kept only if it is known not to be one. */
   attribute(name: string, value: unknown): unknown {
-    const { content, withinContent, fact } = traitsOf(name);
+    const { content, withinContent, fact, count } = traitsOf(name);
     const items = Array.isArray(value) ? (value as unknown[]) : [value];
     const plain = items.every((item) =>
-      typeof item === "string" ? fact || /^-?\d{16,20}$/.test(item) : typeof item !== "object",
+      typeof item === "string"
+        ? fact || /^-?\d{16,20}$/.test(item) || (count && /^\d+$/.test(item))
+        : typeof item !== "object",
     );
     const safe = plain && content !== "any" && !withinContent;
     return safe || this.isSecret(name, value) ? this.whole(value, name) : this.content(name, value);

@@ -9,6 +9,8 @@ export interface Traits {
   withinContent: boolean;
   /** A name, an id, a version or the like: what was used, not what was said. */
   fact: boolean;
+  /** Some tracers write every number as text. */
+  count: boolean;
 }
 
 const ending = (words: string): RegExp => new RegExp(`(?:^|_)(?:${words.replaceAll(" ", "|")})$`);
@@ -47,6 +49,7 @@ export function traitsOf(name: string): Traits {
     content: mayBeContent && CONTENT.test(words) ? "any" : CONTENT_OR_WORD.test(words) ? "unless a word" : undefined,
     withinContent: mayBeContent && WITHIN_CONTENT.test(name),
     fact: FACT.test(words),
+    count: /(?:^|_)(?:tokens|count|port)(?:_|$)/.test(words),
   };
   if (remembered.size === REMEMBERED) remembered.clear();
   if (name.length < 200) remembered.set(name, traits);

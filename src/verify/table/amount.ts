@@ -19,6 +19,9 @@ const DIGITS = {
   ",": new RegExp(`^(${WHOLE.replaceAll("G", "[.' ]")})(?:,(\\d+))?$`),
 };
 
+/** From 1E+11 on, a spreadsheet writes this form by itself, and rounds. */
+const SCIENTIFIC = /^(-?)([1-9])(?:[.,](\d+))?e([+-]?0*\d|\+?10)$/i;
+
 /** `mark` is needed only for an amount that can be read two ways, such as `1.234`. */
 export function parseAmount(text: string, mark?: DecimalMark): Amount {
   const { readings, currency } = read(text);
@@ -37,7 +40,9 @@ export function decimalMarkOf(text: string): DecimalMark | undefined {
 }
 
 function read(text: string): { readings: Partial<Record<DecimalMark, string>>; currency?: string } {
-  const plain = text.trim().replace(/\s+/g, " ").replace(/[−–]/g, "-").replaceAll("’", "'");
+  const plain = text.normalize("NFKC").trim().replace(/\s+/g, " ").replace(/[−–]/g, "-").replaceAll("’", "'");
+  const scientific = SCIENTIFIC.exec(plain);
+  if (scientific) return { readings: { ".": expanded(scientific), ",": expanded(scientific) } };
   const bracketed = /^(.*?)\((.+)\)(.*)$/.exec(plain.slice(0, 200));
   const match = AMOUNT.exec(bracketed ? `-${bracketed.slice(1).join("")}` : plain);
   if (!match) return { readings: {} };
@@ -53,4 +58,11 @@ function read(text: string): { readings: Partial<Record<DecimalMark, string>>; c
   }
   const unit = unitBefore ?? unitAfter ?? "";
   return { readings, currency: /^[A-Z]{3}$/.test(unit) ? unit : SYMBOLS[unit] };
+}
+
+function expanded([, sign, first, fraction = "", exponent]: RegExpExecArray): string {
+  const power = Number(exponent);
+  const digits = ("0".repeat(Math.max(0, -power)) + first + fraction).padEnd(power + 1, "0");
+  const point = Math.max(0, power) + 1;
+  return `${sign}${digits.slice(0, point)}${digits.length > point ? "." : ""}${digits.slice(point)}`;
 }

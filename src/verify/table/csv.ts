@@ -24,7 +24,8 @@ export async function* csvCells(source: Chunks, file: string, encoding = "utf-8"
     for (const [at, raw] of data.entries()) {
       if (errors[0]?.row === at) throw unclosed(file, line);
       const cells = raw.map(cellText);
-      if (cells.some(Boolean)) yield { line, cells };
+      // A table that was pasted from a chat stands between code fences.
+      if (cells.some(Boolean) && !/^```\w*$/.test(cells.join(""))) yield { line, cells };
       line += raw.join("").split("\n").length;
     }
     rest = rest.slice(meta.cursor);
