@@ -7,7 +7,7 @@ import { explain } from "../verify/node/files.js";
 import type { OnProgress } from "../verify/node/progress.js";
 import { verifyObserved, type VerifyOptions } from "../verify/node/verify.js";
 import { fileContent, type Content } from "./content.js";
-import type { ArchivedBundle } from "./receipt.js";
+import type { ArchivedBundle } from "./format.js";
 
 export interface AdmitOptions extends Pick<VerifyOptions, "trust" | "anchors"> {
   /** Archives a bundle whose verdict is `failed`. */

@@ -4,9 +4,9 @@ import { refusal } from "../verify/core/errors.js";
 import type { TrustFile } from "../verify/core/format.js";
 import { readWhole } from "../verify/node/files.js";
 import { textContent, type Content } from "./content.js";
-import type { Lock } from "./lock.js";
+import type { Lock, StoredObject } from "./format.js";
 import { place } from "./place.js";
-import { BESIDE, type StoredObject } from "./receipt.js";
+import { BESIDE } from "./receipt.js";
 import { locationOf, type Store } from "./store.js";
 
 const NOTICE =

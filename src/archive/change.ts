@@ -1,11 +1,12 @@
 // Legal holds and longer retention. Each change reaches all of a bundle's objects, is read back, and gets a receipt.
 import { openSigner } from "../keys/open.js";
 import { refusal } from "../verify/core/errors.js";
+import type { ArchivedCopy, Lock } from "./format.js";
 import { holdingOf, isListed, type Holding } from "./holding.js";
 import { locate, type LocateOptions } from "./locate.js";
-import { atLeast, endOf, retains, settleLock, type Lock } from "./lock.js";
+import { atLeast, endOf, retains, settleLock } from "./lock.js";
 import type { Confirm, PutResult } from "./put.js";
-import { checkReceiptFile, copyIn, type ArchivedCopy } from "./receipt.js";
+import { checkReceiptFile, copyIn } from "./receipt.js";
 import { inEach, record, type ReceiptOptions } from "./record.js";
 import { parseRetainUntil } from "./retention.js";
 import { locationOf } from "./store.js";

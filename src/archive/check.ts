@@ -2,12 +2,13 @@
 import { EvsealError, wrongCall } from "../verify/core/errors.js";
 import type { TrustFile } from "../verify/core/format.js";
 import { examine, type ArchiveCode, type ExamineOptions, type Note } from "./examine.js";
+import type { ArchiveReceipt } from "./format.js";
 import { holdingOf, type Holding } from "./holding.js";
 import { entryOf, type ArchiveEntry } from "./list.js";
 import { holdingIn } from "./locate.js";
 import { openStore, type StoreOptions } from "./open.js";
 import { eachAtOnce, REQUESTS } from "./parallel.js";
-import { isFile, readReceipt, type ArchiveReceipt } from "./receipt.js";
+import { isFile, readReceipt } from "./receipt.js";
 import { holesAmong } from "./series.js";
 import { readShelves, type Shelf } from "./shelf.js";
 import { distrust, loadTrust } from "./signature.js";

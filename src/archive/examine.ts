@@ -6,10 +6,10 @@ import type { TrustFile } from "../verify/core/format.js";
 import { counted } from "../verify/core/values/text.js";
 import { withTemporary } from "../verify/node/write.js";
 import { causesOf } from "./admit.js";
+import type { Lock, StoredObject } from "./format.js";
 import { download, verifyCopy, type FetchOptions } from "./get.js";
 import { isListed, type Holding } from "./holding.js";
-import { describeLock, endOf, isRunning, retains, type Lock } from "./lock.js";
-import type { StoredObject } from "./receipt.js";
+import { describeLock, endOf, isRunning, retains } from "./lock.js";
 import type { History, Version } from "./store.js";
 
 export type ArchiveCode =

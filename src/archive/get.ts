@@ -8,9 +8,9 @@ import { hashes } from "../verify/node/crypto.js";
 import type { OnProgress } from "../verify/node/progress.js";
 import { verifyObserved, type VerifyOptions } from "../verify/node/verify.js";
 import { createAtomically } from "../verify/node/write.js";
+import type { StoredObject } from "./format.js";
 import { isListed, type Holding } from "./holding.js";
 import { locate, type LocateOptions } from "./locate.js";
-import type { StoredObject } from "./receipt.js";
 import { loadTrust } from "./signature.js";
 import { locationOf, type Store } from "./store.js";
 

@@ -1,6 +1,6 @@
 // What one store should hold of one bundle, according to its receipts.
-import { atLeast, type Lock } from "./lock.js";
-import type { ArchivedBundle, ArchivedCopy, ArchiveReceipt, StoredObject } from "./receipt.js";
+import type { ArchivedBundle, ArchivedCopy, ArchiveReceipt, Lock, StoredObject } from "./format.js";
+import { atLeast } from "./lock.js";
 import type { Shelf } from "./shelf.js";
 import { locationOf } from "./store.js";
 

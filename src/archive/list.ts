@@ -1,8 +1,8 @@
+import type { ArchivedBundle, Lock } from "./format.js";
 import { holdingOf, isListed, type Holding } from "./holding.js";
-import { isRunning, type Lock } from "./lock.js";
+import { isRunning } from "./lock.js";
 import { openStore, type StoreOptions } from "./open.js";
 import { eachAtOnce, REQUESTS } from "./parallel.js";
-import type { ArchivedBundle } from "./receipt.js";
 import { byTenantAndPeriod } from "./series.js";
 import { readShelves } from "./shelf.js";
 import { locationOf } from "./store.js";

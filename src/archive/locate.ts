@@ -2,9 +2,10 @@
 import { refusal, wrongCall } from "../verify/core/errors.js";
 import { isDigest } from "../verify/core/values/bytes.js";
 import { quote } from "../verify/core/values/text.js";
+import type { ArchivedCopy, ArchiveReceipt } from "./format.js";
 import { holdingOf, holdingOfCopy, type Holding } from "./holding.js";
 import { openStore, openStores, type StoreOptions } from "./open.js";
-import { isFile, readReceipt, type ArchivedCopy, type ArchiveReceipt } from "./receipt.js";
+import { isFile, readReceipt } from "./receipt.js";
 import { readShelf, readShelves, type Shelf } from "./shelf.js";
 import type { Store } from "./store.js";
 

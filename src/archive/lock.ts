@@ -1,15 +1,10 @@
 // Locks, how they compare, and how one is set and then proved.
 import { refusal } from "../verify/core/errors.js";
+import type { Lock } from "./format.js";
 import { locationOf, type Store, type Version } from "./store.js";
 
 /** Weakest first. GOVERNANCE yields to a user with the right to bypass it; COMPLIANCE to nobody. */
-export const MODES = ["NONE", "GOVERNANCE", "COMPLIANCE"] as const;
-
-export interface Lock {
-  mode: (typeof MODES)[number];
-  retain_until: string | null;
-  legal_hold: boolean;
-}
+const MODES = ["NONE", "GOVERNANCE", "COMPLIANCE"] as const;
 
 export const endOf = ({ retain_until }: Pick<Lock, "retain_until">): number =>
   retain_until === null ? -Infinity : Date.parse(retain_until);

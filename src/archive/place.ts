@@ -4,8 +4,7 @@ import { refusal } from "../verify/core/errors.js";
 import type { Chunks } from "../verify/core/values/bytes.js";
 import { hashes } from "../verify/node/crypto.js";
 import type { Content } from "./content.js";
-import type { Lock } from "./lock.js";
-import type { StoredObject } from "./receipt.js";
+import type { Lock, StoredObject } from "./format.js";
 import { locationOf, type Store } from "./store.js";
 
 const TRIES = 3;

@@ -1,56 +1,18 @@
 // The receipt, `evseal-archive-receipt/1`: what was stored where, and the lock that was read back.
 import { stat } from "node:fs/promises";
 import { refusal, wrongCall } from "../verify/core/errors.js";
-import type { Envelope } from "../verify/core/format.js";
 import { parseJson } from "../verify/core/json/parse.js";
-import type { Verdict } from "../verify/core/report/report.js";
 import { misfit } from "../verify/core/schema.js";
 import { pathFault } from "../verify/core/seal/paths.js";
-import { collect, isDigest, type Chunks } from "../verify/core/values/bytes.js";
+import { collect, type Chunks } from "../verify/core/values/bytes.js";
 import { quote } from "../verify/core/values/text.js";
-import { parseTime } from "../verify/core/values/time.js";
 import { readChunks } from "../verify/node/files.js";
-import { MODES, type Lock } from "./lock.js";
+import type { ArchivedCopy, ArchiveReceipt, Lock, StoredObject } from "./format.js";
 import { signatureHolds } from "./signature.js";
-import type { Description, Store, Version } from "./store.js";
+import type { Store } from "./store.js";
 
 export const RECEIPT_FORMAT = "evseal-archive-receipt/1";
 const LARGEST = 1024 * 1024;
-
-export interface StoredObject extends Version, Description {
-  digest: string;
-}
-
-export interface ArchivedBundle {
-  id: string;
-  tenant: string;
-  export_id: string;
-  period: { from: string; to: string };
-  previous?: string;
-  supersedes?: string[];
-  /** When it was put. */
-  verdict: Verdict;
-}
-
-export interface ArchivedCopy {
-  store: string;
-  endpoint?: string;
-  enforced: boolean;
-  /** The same in words, for whoever reads the receipt without a manual. */
-  protection: string;
-  object: StoredObject;
-  lock: Lock;
-  beside: StoredObject[];
-}
-
-export interface ArchiveReceipt {
-  format: typeof RECEIPT_FORMAT;
-  recorded_at: string;
-  bundle: ArchivedBundle;
-  copies: ArchivedCopy[];
-  signer?: { algorithm: "Ed25519"; key_id: string; public_key: string };
-  envelope?: Envelope;
-}
 
 /** Where a bundle's receipts and the files for its readers lie. */
 export const BESIDE = ".archive/";
@@ -79,60 +41,11 @@ export function nameFault(name: string): string | undefined {
   return pathFault("file", `files/${name}`);
 }
 
-/** A test, a list of one shape, or an object's members. Unknown members pass, so that the format can grow. */
-type Shape = ((value: unknown) => boolean) | [Shape] | { [member: string]: Shape };
-
-const text = (test: (value: string) => unknown = () => true) => {
-  return (value: unknown) => typeof value === "string" && !!test(value);
-};
-const or = (absent: null | undefined, shape: Shape) => (value: unknown) => value === absent || !misshapen(value, shape);
-const oneOf = (values: readonly unknown[]) => (value: unknown) => values.includes(value);
-const [digest, time, yesOrNo] = [text(isDigest), text(parseTime), oneOf([true, false])];
-
-const OBJECT = { name: text(), version: or(null, text()), size: Number.isInteger, digest, checksum: or(null, text()) };
-const SHAPE: Shape = {
-  recorded_at: time,
-  bundle: {
-    id: digest,
-    tenant: text(),
-    export_id: text(),
-    period: { from: time, to: time },
-    previous: or(undefined, digest),
-    supersedes: or(undefined, [digest]),
-    verdict: oneOf(["valid", "incomplete", "failed"]),
-  },
-  copies: [
-    {
-      store: text(),
-      endpoint: or(undefined, text()),
-      enforced: yesOrNo,
-      object: OBJECT,
-      lock: { mode: oneOf(MODES), retain_until: or(null, time), legal_hold: yesOrNo },
-      beside: [OBJECT],
-    },
-  ],
-  signer: or(undefined, { algorithm: oneOf(["Ed25519"]), key_id: text(), public_key: text() }),
-  envelope: or(undefined, (value) => !misfit("envelope", value)),
-};
-
-/** The pointer to the first value that does not fit. */
-function misshapen(value: unknown, shape: Shape, pointer = ""): string | undefined {
-  if (typeof shape === "function") return shape(value) ? undefined : pointer || "/";
-  if (typeof value !== "object" || !value || Array.isArray(value) !== Array.isArray(shape)) return pointer || "/";
-  const members = Array.isArray(shape)
-    ? Object.keys(value).map((key) => [key, shape[0]] as const)
-    : Object.entries(shape);
-  return members
-    .map(([key, inner]) => misshapen((value as Record<string, unknown>)[key], inner, `${pointer}/${key}`))
-    .find(Boolean);
-}
-
 async function faultOf(receipt: ArchiveReceipt): Promise<string | undefined> {
   if (typeof receipt?.format !== "string") return "it names no format";
   if (receipt.format !== RECEIPT_FORMAT) return `its format is ${quote(receipt.format)}, not ${RECEIPT_FORMAT}`;
-  const pointer = misshapen(receipt, SHAPE);
-  if (pointer) return `${pointer} is missing or wrong`;
-  if (receipt.copies.length === 0) return "it names no copy";
+  const unfit = misfit("archive", receipt);
+  if (unfit) return unfit.message;
   for (const { object, beside } of receipt.copies) {
     const folder = object.name + BESIDE;
     const stray = beside.some(({ name }) => !name.startsWith(folder) || nameFault(name.slice(folder.length)));
@@ -146,7 +59,7 @@ async function faultOf(receipt: ArchiveReceipt): Promise<string | undefined> {
 export async function parseReceipt(chunks: Chunks): Promise<ArchiveReceipt | { fault: string; line?: number }> {
   const bytes = await collect(chunks, LARGEST);
   if (!bytes) return { fault: "it is larger than any receipt" };
-  const parsed = parseJson(bytes.includes(0) ? bytes : new TextDecoder().decode(bytes));
+  const parsed = parseJson(bytes);
   if (parsed.fault !== undefined) return { fault: parsed.fault, line: parsed.lineOffset + 1 };
   const fault = await faultOf(parsed.value as ArchiveReceipt);
   return fault === undefined ? (parsed.value as ArchiveReceipt) : { fault };

@@ -1,9 +1,10 @@
 // How long a bundle must be kept: the longest that its manifest, its events or the archivist asks for.
 import { DateTime, Duration } from "luxon";
+import { parseDate, startOfDate } from "../io/dates.js";
 import { refusal, wrongCall } from "../verify/core/errors.js";
 import type { Manifest } from "../verify/core/format.js";
 import { quote } from "../verify/core/values/text.js";
-import { formatTime, instantOf, parseTime, SECOND, type Instant } from "../verify/core/values/time.js";
+import { formatTime, instantOf, SECOND, type Instant } from "../verify/core/values/time.js";
 
 export interface RetentionOptions {
   /** A date or a time. It can lengthen what the bundle asks for, and never shortens it. */
@@ -36,12 +37,11 @@ const roundUp = (instant: Instant): Instant => ((instant + SECOND - 1n) / SECOND
 
 /** A future date, which begins at midnight UTC, or a time with its zone. */
 export function parseRetainUntil(text: string): string {
-  const spelling = text.trim().toUpperCase().replaceAll("/", "-").replace(" ", "T");
-  const instant = parseTime(spelling) ?? parseTime(`${spelling}T00:00:00Z`);
+  const reading = parseDate(text);
   const hint = "Give a future date such as 2033-10-02, or a time such as 2033-10-02T08:00:00Z.";
-  if (instant === undefined) throw wrongCall(`${quote(text)} is not a date to retain until`, { hint });
-  const until = formatTime(roundUp(instant));
-  if (!(Date.parse(until) > Date.now())) throw wrongCall(`${quote(text)} has already passed`, { hint });
+  if (reading.problem !== undefined) throw wrongCall(`--retain-until ${reading.problem}`, { hint });
+  const until = formatTime(roundUp(instantOf(reading.time ?? startOfDate(reading.date))));
+  if (!(Date.parse(until) > Date.now())) throw wrongCall(`--retain-until ${quote(text)} has already passed`, { hint });
   return until;
 }
 

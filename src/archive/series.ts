@@ -2,7 +2,7 @@
 import { periodOf } from "../verify/core/values/period.js";
 import { quote } from "../verify/core/values/text.js";
 import { formatTime, later, type Instant } from "../verify/core/values/time.js";
-import type { ArchivedBundle } from "./receipt.js";
+import type { ArchivedBundle } from "./format.js";
 
 export function byTenantAndPeriod(a: ArchivedBundle, b: ArchivedBundle): number {
   return a.tenant.localeCompare(b.tenant, "en") || Number(periodOf(a.period).from - periodOf(b.period).from);

@@ -8,7 +8,7 @@ import { quote } from "../verify/core/values/text.js";
 import { instantOf, isWithin } from "../verify/core/values/time.js";
 import { hashes, loadCrypto } from "../verify/node/crypto.js";
 import { readTrustFile } from "../verify/node/files.js";
-import type { ArchiveReceipt } from "./receipt.js";
+import type { ArchiveReceipt } from "./format.js";
 
 function payloadOf(receipt: ArchiveReceipt): Buffer {
   const sha256 = hashes.sha256Hex(canonical({ ...receipt, envelope: undefined }));

@@ -1,7 +1,7 @@
 // What the archive needs of a place that keeps objects.
 import type { Chunks } from "../verify/core/values/bytes.js";
 import type { Content } from "./content.js";
-import type { Lock } from "./lock.js";
+import type { Lock } from "./format.js";
 
 /** A lock guards one version, so an object is always addressed with it. A folder has none. */
 export interface Version {

@@ -3,7 +3,7 @@ import type { GetObjectRequest, ListObjectVersionsOutput, S3 } from "@aws-sdk/cl
 import { refusal } from "../../verify/core/errors.js";
 import type { Chunks } from "../../verify/core/values/bytes.js";
 import { formatTime, fromMilliseconds } from "../../verify/core/values/time.js";
-import type { Lock } from "../lock.js";
+import type { Lock } from "../format.js";
 import { locationOf, type History, type Listing, type Store, type Version } from "../store.js";
 import { connect, explainS3, statusOf, type Connection } from "./connect.js";
 import { abortUnfinished, upload } from "./upload.js";

@@ -1,7 +1,8 @@
 // Uploads that are locked from their first moment, carry a checksum in every request, and never replace an object.
 import type { CompletedPart, CreateMultipartUploadRequest, S3 } from "@aws-sdk/client-s3";
 import type { Content } from "../content.js";
-import { isRunning, type Lock } from "../lock.js";
+import type { Lock } from "../format.js";
+import { isRunning } from "../lock.js";
 import { eachAtOnce } from "../parallel.js";
 import { statusOf } from "./connect.js";
 

@@ -7,6 +7,7 @@ import type { PolicyRecord } from "./generated/policy.js";
 import type { ReceiptRecord } from "./generated/receipt.js";
 
 export type { Anchor } from "./generated/anchor.js";
+export type { ArchiveReceipt } from "./generated/archive.js";
 export type { Copy } from "./generated/copy.js";
 export type { Envelope } from "./generated/envelope.js";
 export type { Actor, Approval, AuditEvent, Integrity, ToolCall } from "./generated/event.js";

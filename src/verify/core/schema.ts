@@ -5,6 +5,7 @@ import { quote } from "./values/text.js";
 
 export interface Shapes extends format.Records {
   anchor: format.Anchor;
+  archive: format.ArchiveReceipt;
   copy: format.Copy;
   envelope: format.Envelope;
   ledger: format.LedgerLine;

@@ -1,0 +1,43 @@
+import { causesOf } from "../../src/archive/admit.js";
+import { archiveGet } from "../../src/archive/get.js";
+import { exitStatusOf } from "../../src/verify/core/report/report.js";
+import { withProgress } from "../../src/verify/node/progress.js";
+import { advise, print } from "../../src/verify/node/terminal.js";
+import { subcommand } from "../command.js";
+import { text, trust } from "../options.js";
+import { anchors, endpoint, NAME, replica, TARGET } from "./options.js";
+
+export const get = subcommand({
+  usage: "get <target> [name]",
+  describe: "fetch the version that was archived, and verify it",
+  examples: [
+    "evseal archive get s3://evidence/northwind 2026-09.tar --trust trust.json",
+    "evseal archive get 2026-09.json --trust trust.json -o restored.tar",
+  ],
+  options: (parser) =>
+    parser
+      .positional("target", TARGET)
+      .positional("name", NAME)
+      .options({
+        output: { ...text("the file to write (default: the bundle's name)"), alias: "o" },
+        trust,
+        anchors,
+        replica,
+        endpoint,
+      }),
+  async run(args) {
+    const { file, location, version, report, warnings } = await withProgress((onProgress) =>
+      archiveGet(args.target, { ...args, replicas: args.replica, onProgress }),
+    );
+    advise(...warnings.map((warning) => `warning: ${warning}`));
+    print(
+      `Wrote ${file}, which has the digest in its receipt`,
+      `  from ${location}${version === null ? "" : `, version ${version}`}`,
+      `  verdict: ${report.verdict}${report.verdict === "valid" ? "" : ` (${causesOf(report)})`}`,
+      `  controls: ${report.controls}`,
+    );
+    if (args.trust === undefined) advise("No key is trusted without --trust FILE.");
+    return exitStatusOf(report);
+  },
+});
+

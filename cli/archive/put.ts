@@ -1,0 +1,52 @@
+import { archivePut } from "../../src/archive/put.js";
+import { wrongCall } from "../../src/verify/core/errors.js";
+import { quote } from "../../src/verify/core/values/text.js";
+import { withProgress } from "../../src/verify/node/progress.js";
+import { subcommand } from "../command.js";
+import { flag, list, text, trust } from "../options.js";
+import { confirming } from "./confirm.js";
+import { anchors, positional, recording, STORE, yes } from "./options.js";
+import { showReceipt } from "./receipt.js";
+
+function parseClass(pair: string): [string, string] {
+  const at = pair.lastIndexOf("=");
+  if (at < 1) throw wrongCall(`${quote(pair)} is not NAME=LENGTH`, { hint: "Give one as in --class regulated=10y." });
+  return [pair.slice(0, at), pair.slice(at + 1)];
+}
+
+export const put = subcommand({
+  usage: "put <bundle> <store>",
+  describe: "verify a bundle, store it under a lock, read the lock back and write a receipt",
+  examples: [
+    "evseal archive put 2026-09.tar s3://evidence/northwind --trust trust.json --key seal.key --receipt 2026-09.json",
+    "evseal archive put 2026-09.tar ./archive --trust trust.json",
+  ],
+  options: (parser) =>
+    parser
+      .positional("bundle", positional("the .tar or .tar.gz file"))
+      .positional("store", STORE)
+      .options({
+        trust: { ...trust, demandOption: true },
+        anchors,
+        name: text("its name in the store (default: the file's)"),
+        "retain-until": text("keep it at least until this date, such as 2033-10-02"),
+        class: list("the length of a retention class, as NAME=10y"),
+        mode: {
+          ...text("GOVERNANCE can be lifted by a privileged user; COMPLIANCE by nobody"),
+          choices: ["COMPLIANCE", "GOVERNANCE"],
+          default: "COMPLIANCE",
+          coerce: (mode: string) => String(mode).toUpperCase() as "COMPLIANCE" | "GOVERNANCE",
+        },
+        "allow-failed": flag("archive a bundle whose verdict is failed"),
+        "allow-openings": flag("archive a bundle that carries openings"),
+        yes,
+        ...recording,
+      }),
+  async run(args) {
+    const classes = Object.fromEntries((args.class ?? []).map(parseClass));
+    const options = { ...args, classes, replicas: args.replica, confirm: confirming(args.yes) };
+    const result = await withProgress((onProgress) => archivePut(args.bundle, args.store, { ...options, onProgress }));
+    showReceipt("Archived", result, args);
+  },
+});
+
