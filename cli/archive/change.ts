@@ -39,4 +39,3 @@ export const extend = subcommand({
     showReceipt("Extended", await archiveExtend(args.target, args.retainUntil, options), args);
   },
 });
-

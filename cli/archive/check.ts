@@ -38,4 +38,3 @@ export const check = subcommand({
     return ok ? 0 : 1;
   },
 });
-

@@ -4,12 +4,14 @@ import { describeLock } from "../../src/archive/lock.js";
 import type { Confirm } from "../../src/archive/put.js";
 import { refusal } from "../../src/verify/core/errors.js";
 import { advise } from "../../src/verify/node/terminal.js";
+import { warn } from "./warn.js";
 
 export function confirming(yes: boolean | undefined): Confirm {
-  return async ({ lock, reason, locations }) => {
+  return async ({ lock, reason, locations, warnings }) => {
     const final = lock.mode === "COMPLIANCE";
     // A progress bar may be on the line.
     if (process.stderr.isTTY) process.stderr.write("\r\x1b[K");
+    warn(warnings);
     advise(`Setting a ${describeLock(lock)} (${reason}) on`, ...locations.map((location) => `  ${location}`));
     if (final) advise("Until then nobody can delete it or shorten the lock, not even the account's owner.");
     if (yes || !final || !process.stdin.isTTY) return;
@@ -20,4 +22,3 @@ export function confirming(yes: boolean | undefined): Confirm {
     if (answer.done || !/^y(es)?$/i.test(answer.value.trim())) throw refusal("stopped, and nothing was locked");
   };
 }
-

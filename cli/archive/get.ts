@@ -6,6 +6,7 @@ import { advise, print } from "../../src/verify/node/terminal.js";
 import { subcommand } from "../command.js";
 import { text, trust } from "../options.js";
 import { anchors, endpoint, NAME, replica, TARGET } from "./options.js";
+import { warn } from "./warn.js";
 
 export const get = subcommand({
   usage: "get <target> [name]",
@@ -29,7 +30,7 @@ export const get = subcommand({
     const { file, location, version, report, warnings } = await withProgress((onProgress) =>
       archiveGet(args.target, { ...args, replicas: args.replica, onProgress }),
     );
-    advise(...warnings.map((warning) => `warning: ${warning}`));
+    warn(warnings);
     print(
       `Wrote ${file}, which has the digest in its receipt`,
       `  from ${location}${version === null ? "" : `, version ${version}`}`,
@@ -40,4 +41,3 @@ export const get = subcommand({
     return exitStatusOf(report);
   },
 });
-

@@ -3,7 +3,7 @@ import { flag, keyId, list, text } from "../options.js";
 
 export const positional = (describe: string) => ({ type: "string", describe, demandOption: true }) as const;
 export const STORE = positional("s3://BUCKET/PREFIX[?endpoint=URL&region=NAME&profile=NAME], or a folder");
-export const TARGET = positional("a store (s3://BUCKET/PREFIX, or a folder), or a receipt");
+export const TARGET = positional("a store (s3://BUCKET/PREFIX, or a folder), a bundle in one, or a receipt");
 export const NAME = { type: "string", describe: "the bundle's name in the store, or its id" } as const;
 
 export const endpoint = text("the S3 server (default: AWS_ENDPOINT_URL, else AWS)");
@@ -18,4 +18,3 @@ export const recording = {
   "key-id": keyId,
   json: flag("print the receipt as JSON"),
 };
-

@@ -49,4 +49,3 @@ export const put = subcommand({
     showReceipt("Archived", result, args);
   },
 });
-

@@ -3,14 +3,15 @@ import { describeLock } from "../../src/archive/lock.js";
 import type { PutResult } from "../../src/archive/put.js";
 import { locationOf } from "../../src/archive/store.js";
 import { formatBytes } from "../../src/verify/node/progress.js";
-import { advise, print, printJson } from "../../src/verify/node/terminal.js";
+import { print, printJson } from "../../src/verify/node/terminal.js";
+import { warn } from "./warn.js";
 
 export function showReceipt(did: string, result: PutResult, args: { json?: boolean; receipt?: string }): void {
-  const { receipt, changed, warnings } = result;
-  advise(...warnings.map((warning) => `warning: ${warning}`));
+  const { receipt, copies, changed, warnings } = result;
+  warn(warnings);
   if (args.json) return printJson(receipt);
-  print(`${changed ? did : "Nothing to do: already so in the archive:"} ${receipt.bundle.id}`);
-  for (const { store, object, lock, enforced, protection } of receipt.copies) {
+  print(`${changed ? did : "Confirmed, with no new receipt:"} ${receipt.bundle.id}`);
+  for (const { store, object, lock, enforced, protection } of copies) {
     print(`  ${locationOf({ address: store }, object.name)}  ${formatBytes(object.size)}`);
     if (object.version !== null) print(`    version ${object.version}`);
     print(enforced ? `    read back: ${describeLock(lock)}` : `    ${describeLock(lock)}`);
@@ -19,4 +20,3 @@ export function showReceipt(did: string, result: PutResult, args: { json?: boole
   const signed = receipt.signer ? `signed by ${receipt.signer.key_id}` : "unsigned";
   print(`Receipt (${signed}): ${args.receipt === undefined ? "" : `${args.receipt}, and `}beside each copy`);
 }
-

@@ -3,7 +3,7 @@ import { openSigner } from "../keys/open.js";
 import { refusal } from "../verify/core/errors.js";
 import type { ArchivedCopy, Lock } from "./format.js";
 import { holdingOf, isListed, type Holding } from "./holding.js";
-import { locate, type LocateOptions } from "./locate.js";
+import { isReceipt, locate, type LocateOptions } from "./locate.js";
 import { atLeast, endOf, retains, settleLock } from "./lock.js";
 import type { Confirm, PutResult } from "./put.js";
 import { checkReceiptFile, copyIn } from "./receipt.js";
@@ -46,6 +46,11 @@ async function change(
   const { bundle, object: first } = holdings[0]!;
   await checkReceiptFile(options.receipt, bundle.id);
 
+  const warnings = untouchedCopies(holdings);
+  if (options.receipt === undefined && (await isReceipt(target))) {
+    warnings.push(`${target} will still record the old lock; add --receipt FILE for a new one`);
+  }
+
   const steps = [];
   for (const holding of holdings) {
     const { shelf, object } = holding;
@@ -60,7 +65,7 @@ async function change(
   const raised = steps.filter(({ store, was, wanted }) => store.locks && !retains(was, wanted));
   if (raised.length > 0) {
     const lock = raised.map(({ wanted }) => wanted).reduce(atLeast);
-    await options.confirm?.({ lock, reason: "--retain-until", locations: raised.map(({ file }) => file) });
+    await options.confirm?.({ lock, reason: "--retain-until", locations: raised.map(({ file }) => file), warnings });
   }
 
   const kept = await inEach(steps, async ({ store, wanted, holding: { shelf, object, beside } }) => {
@@ -68,7 +73,7 @@ async function change(
     for (const file of beside) if (isListed(shelf, file)) await settleLock(store, file, lock);
     return copyIn(store, object, lock, beside);
   });
-  return { ...(await record(bundle, kept, signer, options.receipt)), warnings: untouchedCopies(holdings) };
+  return { ...(await record(bundle, kept, signer, options.receipt)), warnings };
 }
 
 function untouchedCopies(holdings: Holding[]): string[] {

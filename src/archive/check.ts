@@ -5,10 +5,10 @@ import { examine, type ArchiveCode, type ExamineOptions, type Note } from "./exa
 import type { ArchiveReceipt } from "./format.js";
 import { holdingOf, type Holding } from "./holding.js";
 import { entryOf, type ArchiveEntry } from "./list.js";
-import { holdingIn } from "./locate.js";
-import { openStore, type StoreOptions } from "./open.js";
+import { holdingIn, isReceipt } from "./locate.js";
+import { openStore, splitLocation, type StoreOptions } from "./open.js";
 import { eachAtOnce, REQUESTS } from "./parallel.js";
-import { isFile, readReceipt } from "./receipt.js";
+import { readReceipt } from "./receipt.js";
 import { holesAmong } from "./series.js";
 import { readShelves, type Shelf } from "./shelf.js";
 import { distrust, loadTrust } from "./signature.js";
@@ -51,8 +51,8 @@ export async function archiveCheck(target: string, options: CheckOptions = {}): 
   }
   const settings = { ...options, trust: options.trust === undefined ? undefined : await loadTrust(options.trust) };
   const tally: Tally = { bundles: [], findings: [] };
-  if (await isFile(target)) await checkReceipt(target, settings, tally);
-  else await checkStore(await openStore(target, options), settings, tally);
+  if (await isReceipt(target)) await checkReceipt(target, settings, tally);
+  else await checkStore(target, settings, tally);
 
   // Copies are examined at once, and the same archive should give the same report.
   const byLocation = (a: { location: string }, b: { location: string }): number =>
@@ -90,11 +90,13 @@ async function checkReceipt(file: string, settings: Settings, tally: Tally): Pro
   }
 }
 
-async function checkStore(store: Store, settings: Settings, tally: Tally): Promise<void> {
+async function checkStore(target: string, settings: Settings, tally: Tally): Promise<void> {
+  const location = splitLocation(target);
+  const store = await openStore(location?.store ?? target, settings);
   const note = noteIn(store, tally);
-  const shelves = await readShelves(store).catch(orUnreadable(note, ""));
+  const shelves = await readShelves(store, location?.name).catch(orUnreadable(note, ""));
   if (!shelves) return;
-  if (shelves.length === 0) return note("store_empty", "", "nothing is archived here");
+  if (shelves.length === 0) return note("store_empty", location?.name ?? "", "nothing is archived here");
   warnOfFolder(store, tally);
   for (const shelf of shelves) checkReceipts(shelf, settings, tally);
   const holdings = shelves.flatMap((shelf) => holdingOf(shelf) ?? []);

@@ -10,7 +10,9 @@ import type { Lock, StoredObject } from "./format.js";
 import { download, verifyCopy, type FetchOptions } from "./get.js";
 import { isListed, type Holding } from "./holding.js";
 import { describeLock, endOf, isRunning, retains } from "./lock.js";
-import type { History, Version } from "./store.js";
+import { BESIDE } from "./receipt.js";
+import type { Shelf } from "./shelf.js";
+import type { Version } from "./store.js";
 
 export type ArchiveCode =
   | "store_unreadable"
@@ -62,7 +64,7 @@ export async function examine(holding: Holding, options: ExamineOptions, note: N
     } else if (options.deep) await examineBytes(holding, recorded, options, note);
   }
   for (const version of present) {
-    examineHistory(version, shelf.listing.get(version.name)!, note);
+    await examineHistory(shelf, version, note);
     const lock = await shelf.store.locks?.read(version);
     if (lock) examineLock(version.name, lock, holding.lock, note);
     // The files beside a bundle end with it, so once is enough.
@@ -70,25 +72,30 @@ export async function examine(holding: Holding, options: ExamineOptions, note: N
   }
 }
 
-function examineHistory({ name, version }: Version, { versions, deleteMarkers }: History, note: Note): void {
+async function examineHistory({ store, listing }: Shelf, { name, version }: Version, note: Note): Promise<void> {
+  const { versions, deleteMarkers } = listing.get(name)!;
   if (deleteMarkers.length > 0) {
     const markers = counted(deleteMarkers.length, "delete marker");
     note("delete_marker", name, `someone tried to delete it, and left ${markers} (the latest: ${deleteMarkers[0]})`);
   }
   const newer = versions.slice(versions.indexOf(version) + 1);
-  if (newer.length > 0) {
-    const message = `a plain download would not give it: it lies under ${counted(newer.length, "newer version")}`;
-    note("version_shadowed", name, `${message} (the latest: ${newer.at(-1)})`);
-  }
+  if (newer.length === 0) return;
+  const [ours, latest] = await Promise.all([version, newer.at(-1)!].map((id) => store.describe({ name, version: id })));
+  const under = `it lies under ${counted(newer.length, "newer version")} (the latest: ${newer.at(-1)})`;
+  // A newer version may be locked too, and then putting the same bytes on top is the only remedy.
+  if (ours?.checksum && ours.checksum === latest?.checksum) {
+    note("version_shadowed", name, `${under}, which has the same bytes`, "warning");
+  } else note("version_shadowed", name, `a plain download may give other bytes: ${under}`);
 }
 
 function examineLock(name: string, lock: Lock, recorded: Lock, note: Note): void {
   const expected = `the receipt records ${describeLock(recorded)}`;
-  // A receipt that was written after the date had passed could not be locked.
-  const over = recorded.mode !== "NONE" && !isRunning(recorded) && name.includes("/");
-  if (lock.mode === "NONE" && !over) note("lock_missing", name, `it has no lock, and ${expected}`);
-  else if (!over && !retains(lock, recorded))
+  // What was stored after the date had passed, such as a late receipt, could not be locked.
+  const over = name.includes(BESIDE) && recorded.mode !== "NONE" && !isRunning(recorded);
+  if (!over && lock.mode === "NONE") note("lock_missing", name, `it has no lock, and ${expected}`);
+  else if (!over && !retains(lock, recorded)) {
     note("lock_weakened", name, `it has ${describeLock(lock)}, and ${expected}`);
+  }
   if (recorded.legal_hold && !lock.legal_hold) note("hold_released", name, `its legal hold is off, and ${expected}`);
 }
 

@@ -1,2 +1,8 @@
 // The shapes of a receipt, which come from its published schema.
-export type { ArchivedBundle, ArchivedCopy, ArchiveReceipt, Lock, StoredObject } from "../verify/core/generated/archive.js";
+export type {
+  ArchivedBundle,
+  ArchivedCopy,
+  ArchiveReceipt,
+  Lock,
+  StoredObject,
+} from "../verify/core/generated/archive.js";

@@ -1,11 +1,12 @@
 // Finds one archived bundle's copies, from a receipt or from a store and a name.
+import { stat } from "node:fs/promises";
 import { refusal, wrongCall } from "../verify/core/errors.js";
 import { isDigest } from "../verify/core/values/bytes.js";
 import { quote } from "../verify/core/values/text.js";
 import type { ArchivedCopy, ArchiveReceipt } from "./format.js";
 import { holdingOf, holdingOfCopy, type Holding } from "./holding.js";
-import { openStore, openStores, type StoreOptions } from "./open.js";
-import { isFile, readReceipt } from "./receipt.js";
+import { openStore, openStores, splitLocation, type StoreOptions } from "./open.js";
+import { readReceipt } from "./receipt.js";
 import { readShelf, readShelves, type Shelf } from "./shelf.js";
 import type { Store } from "./store.js";
 
@@ -16,11 +17,17 @@ export interface LocateOptions extends StoreOptions {
   replicas?: readonly string[];
 }
 
+/** A target is a store, a bundle's location, or else a file: a receipt. */
+export async function isReceipt(target: string): Promise<boolean> {
+  return !splitLocation(target) && !!(await stat(target).catch(() => undefined))?.isFile();
+}
+
 /** Each copy is fetched when it is asked for, so that one store's failure need not stop the others. */
 export async function locate(target: string, options: LocateOptions): Promise<(() => Promise<Holding>)[]> {
-  const { name, replicas = [] } = options;
-  if (!(await isFile(target))) {
-    return (await openStores([target, ...replicas], options)).map((store) => () => holdingNamed(store, name));
+  const { replicas = [] } = options;
+  const { store: first = target, name = options.name } = (options.name === undefined && splitLocation(target)) || {};
+  if (!(await isReceipt(target))) {
+    return (await openStores([first, ...replicas], options)).map((store) => () => holdingNamed(store, name));
   }
   if (name !== undefined || replicas.length > 0) {
     throw wrongCall("a receipt names its bundle and its stores", { file: target, hint: "Give the receipt alone." });

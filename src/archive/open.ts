@@ -1,6 +1,8 @@
+import { basename, dirname } from "node:path";
 import { wrongCall } from "../verify/core/errors.js";
 import { quote } from "../verify/core/values/text.js";
 import { openFolder } from "./folder.js";
+import { looksLikeBundle } from "./shelf.js";
 import type { Store } from "./store.js";
 
 export interface StoreOptions {
@@ -8,8 +10,21 @@ export interface StoreOptions {
   endpoint?: string;
 }
 
+/** A bundle's own location, as the commands print it, taken apart into its store and its name. */
+export function splitLocation(address: string): { store: string; name: string } | undefined {
+  const [path, ...query] = /^s3:/i.test(address) ? address.split("?") : [address];
+  const [store, name] = [dirname(path!), basename(path!)];
+  // A bucket may have any name.
+  return looksLikeBundle(name) && !/^s3:\/*$/i.test(store) ? { store: [store, ...query].join("?"), name } : undefined;
+}
+
 /** `address` is `s3://bucket/prefix` or a folder. `recorded`, the endpoint in a receipt, serves where no other is set. */
 export async function openStore(address: string, { endpoint }: StoreOptions, recorded?: string): Promise<Store> {
+  const location = splitLocation(address);
+  if (location) {
+    const hint = `Give the store, ${location.store}. \`put\` takes the bundle's name there as --name.`;
+    throw wrongCall("this is a bundle's name, and not a store", { file: address, hint });
+  }
   if (/^s3:\/\//i.test(address)) {
     const { openBucket } = await import("./s3/bucket.js");
     const { AWS_ENDPOINT_URL_S3, AWS_ENDPOINT_URL } = process.env;

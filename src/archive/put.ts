@@ -16,11 +16,11 @@ import { checkReceiptFile, copyIn, nameFault } from "./receipt.js";
 import { inEach, record, type ReceiptOptions, type Recorded } from "./record.js";
 import { hintFor, retentionOf, type RetentionOptions } from "./retention.js";
 import { readShelf } from "./shelf.js";
-import { distrust, loadTrust } from "./signature.js";
+import { distrust, loadTrust, signerOf } from "./signature.js";
 import { locationOf, type Store } from "./store.js";
 
 /** Told of a lock before it is set. If it throws, none is. */
-export type Confirm = (plan: { lock: Lock; reason: string; locations: string[] }) => Promise<void>;
+export type Confirm = (plan: { lock: Lock; reason: string; locations: string[]; warnings: string[] }) => Promise<void>;
 
 export interface PutOptions extends AdmitOptions, RetentionOptions, StoreOptions, ReceiptOptions {
   trust: string | TrustFile;
@@ -55,17 +55,20 @@ export async function archivePut(file: string, address: string, options: PutOpti
   const files = await filesBeside(trust);
 
   const warnings = bundle.verdict === "valid" ? [] : [`the verdict is ${bundle.verdict} (${causesOf(report)})`];
+  const doubt = signer && distrust({ signer: signerOf(signer), bundle, recorded_at: new Date().toISOString() }, trust);
+  if (doubt) warnings.push(doubt);
   const { lock, reason } = planLock(admitted, stores, options, warnings);
   // Every store is looked at before any is written to.
   const destinations: Destination[] = [];
   for (const store of stores) destinations.push(await survey(store, name, content, lock, warnings));
   const locations = destinations.filter(({ locksAnew }) => locksAnew).map(({ store }) => locationOf(store, name));
-  if (locations.length > 0) await options.confirm?.({ lock, reason, locations });
+  if (locations.length > 0) await options.confirm?.({ lock, reason, locations, warnings });
 
   const kept = await inEach(destinations, (to) => putCopy(to, name, content, files, lock, options));
-  const recorded = await record(bundle, kept, signer, options.receipt);
-  const doubt = signer && distrust(recorded.receipt, trust);
-  return { ...recorded, warnings: doubt ? [...warnings, doubt] : warnings };
+  if (new Set(kept.map(({ copy: { lock } }) => `${lock.retain_until} ${lock.legal_hold}`)).size > 1) {
+    warnings.push("the copies differ in their date or their hold; `extend` and `hold` with the receipt reach them all");
+  }
+  return { ...(await record(bundle, kept, signer, options.receipt)), warnings };
 }
 
 function checkedName(name: string): string {

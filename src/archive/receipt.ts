@@ -1,12 +1,13 @@
 // The receipt, `evseal-archive-receipt/1`: what was stored where, and the lock that was read back.
-import { stat } from "node:fs/promises";
+import { access, constants, stat } from "node:fs/promises";
+import { dirname } from "node:path";
 import { refusal, wrongCall } from "../verify/core/errors.js";
 import { parseJson } from "../verify/core/json/parse.js";
 import { misfit } from "../verify/core/schema.js";
 import { pathFault } from "../verify/core/seal/paths.js";
 import { collect, type Chunks } from "../verify/core/values/bytes.js";
 import { quote } from "../verify/core/values/text.js";
-import { readChunks } from "../verify/node/files.js";
+import { explain, readChunks } from "../verify/node/files.js";
 import type { ArchivedCopy, ArchiveReceipt, Lock, StoredObject } from "./format.js";
 import { signatureHolds } from "./signature.js";
 import type { Store } from "./store.js";
@@ -59,7 +60,7 @@ async function faultOf(receipt: ArchiveReceipt): Promise<string | undefined> {
 export async function parseReceipt(chunks: Chunks): Promise<ArchiveReceipt | { fault: string; line?: number }> {
   const bytes = await collect(chunks, LARGEST);
   if (!bytes) return { fault: "it is larger than any receipt" };
-  const parsed = parseJson(bytes);
+  const parsed = parseJson(new TextDecoder().decode(bytes));
   if (parsed.fault !== undefined) return { fault: parsed.fault, line: parsed.lineOffset + 1 };
   const fault = await faultOf(parsed.value as ArchiveReceipt);
   return fault === undefined ? (parsed.value as ArchiveReceipt) : { fault };
@@ -72,11 +73,17 @@ export async function readReceipt(file: string): Promise<ArchiveReceipt> {
   throw refusal(`this is not a sound receipt: ${receipt.fault}`, { file, line: receipt.line, hint });
 }
 
-export const isFile = async (path: string): Promise<boolean> => !!(await stat(path).catch(() => undefined))?.isFile();
-
 /** A receipt may replace an earlier one of its bundle. A slip must not let it replace the bundle, a key or the like. */
 export async function checkReceiptFile(file: string | undefined, bundleId: string): Promise<void> {
-  if (file === undefined || !(await isFile(file)) || (await stat(file)).size === 0) return;
+  if (file === undefined) return;
+  const stats = await stat(file).catch(() => undefined);
+  if (!stats) {
+    // Better to learn of a wrong path now than after the lock is set.
+    return access(dirname(file), constants.W_OK).catch((error: unknown) => {
+      throw explain(error, file);
+    });
+  }
+  if (!stats.isDirectory() && stats.size === 0) return;
   const old = await parseReceipt(readChunks(file));
   if (!("fault" in old) && old.bundle.id === bundleId) return;
   throw wrongCall("this exists, and is not a receipt of this bundle", { file, hint: "Give --receipt another name." });

@@ -27,6 +27,8 @@ export interface Kept {
 
 export interface Recorded {
   receipt: ArchiveReceipt;
+  /** Those that this run read back. A receipt that still stands may name more. */
+  copies: ArchivedCopy[];
   /** False if every store already had a receipt that says the same. */
   changed: boolean;
 }
@@ -67,7 +69,7 @@ export async function record(bundle: ArchivedBundle, kept: Kept[], signer?: Sign
     for (const stored of shelf.receipts) await settleLock(store, stored, copy.lock);
   }
   if (file !== undefined) await writeAtomically(file, receiptText(receipt!));
-  return { receipt: receipt!, changed };
+  return { receipt: receipt!, copies, changed };
 }
 
 /** Does `work` in every store, even after one has failed, and then fails unless it succeeded in all. */

@@ -18,7 +18,8 @@ export interface Shelf {
 }
 
 const RECEIPT = /\/receipt-(\d{6})\.json$/;
-const BUNDLE = /\.(tar|tgz|tar\.gz)$/i;
+
+export const looksLikeBundle = (name: string): boolean => /\.(tar|tgz|tar\.gz)$/i.test(name);
 
 export function nextReceiptName({ name, listing }: Shelf): string {
   const last = [...listing.keys()].reduce((most, key) => Math.max(most, Number(RECEIPT.exec(key)?.[1] ?? 0)), 0);
@@ -64,9 +65,10 @@ export async function readShelf(store: Store, path: string): Promise<Shelf> {
 }
 
 /** Whatever looks like a bundle or has files beside it. Other objects are not the archive's. */
-export async function readShelves(store: Store): Promise<Shelf[]> {
-  const groups = [...byBundle(await store.list(""))]
-    .filter(([path, listing]) => BUNDLE.test(path) || [...listing.keys()].some((key) => key.includes(BESIDE)))
+export async function readShelves(store: Store, only?: string): Promise<Shelf[]> {
+  const groups = [...byBundle(await store.list(only ?? ""))]
+    .filter(([path]) => only === undefined || path === only)
+    .filter(([path, listing]) => looksLikeBundle(path) || [...listing.keys()].some((key) => key.includes(BESIDE)))
     .filter(([, listing]) => [...listing.values()].some(({ versions }) => versions.length > 0))
     .sort(([a], [b]) => (a < b ? -1 : 1));
   return eachAtOnce(groups, REQUESTS, ([path, listing]) => shelfOf(store, path, listing));

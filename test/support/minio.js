@@ -7,6 +7,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { S3 } from "@aws-sdk/client-s3";
 import { findProgram, scratch } from "./run.js";
 
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = "true";
+
 export const MINIO = findProgram("minio");
 const ROOT_USER = { accessKeyId: "test", secretAccessKey: "testtest" };
 
@@ -22,11 +24,7 @@ export const environmentFor = (endpoint, { accessKeyId, secretAccessKey, session
   AWS_CONFIG_FILE: devNull,
   AWS_SHARED_CREDENTIALS_FILE: devNull,
   AWS_EC2_METADATA_DISABLED: "true",
-  AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: "true",
 });
-
-export const clientFor = (endpoint, credentials = ROOT_USER) =>
-  new S3({ endpoint, credentials: { ...credentials }, region: "us-east-1", forcePathStyle: true });
 
 async function freePort() {
   const server = createServer().listen(0, "127.0.0.1");
@@ -47,15 +45,17 @@ export async function startMinio() {
       MINIO_CALLHOME_ENABLE: "off",
       MINIO_BROWSER: "off",
     },
-    stdio: ["ignore", "ignore", "inherit"],
+    stdio: ["ignore", "ignore", "pipe"],
   });
+  let log = "";
+  child.stderr.on("data", (text) => (log += text));
   const ended = once(child, "exit");
   const endpoint = `http://${address}`;
   while (!(await fetch(`${endpoint}/minio/health/cluster`).catch(() => undefined))?.ok) {
-    if (child.exitCode !== null) throw new Error(`minio ended with status ${child.exitCode}`);
+    if (child.exitCode !== null) throw new Error(`minio ended with status ${child.exitCode}: ${log}`);
     await sleep(100);
   }
-  const s3 = clientFor(endpoint);
+  const s3 = new S3({ endpoint, credentials: { ...ROOT_USER }, region: "us-east-1", forcePathStyle: true });
   let buckets = 0;
 
   return {

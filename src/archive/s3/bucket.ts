@@ -39,6 +39,8 @@ function bucketStore(connection: Connection): Store {
       const settings = s3.getObjectLockConfiguration({ Bucket }).catch(unlessUnlocked);
       const answer = await settings.catch(failed("read the bucket's Object Lock setting", ""));
       if (answer?.ObjectLockConfiguration?.ObjectLockEnabled === "Enabled") return;
+      // Some servers give the same answer for a bucket that does not exist.
+      await s3.listObjectVersions({ Bucket, Prefix: prefix, MaxKeys: 1 }).catch(failed("list versions", ""));
       throw refusal("this bucket has no Object Lock, so nothing was uploaded", {
         file: address,
         hint: "Use one that has: aws s3api create-bucket --bucket NAME --object-lock-enabled-for-bucket",
