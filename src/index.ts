@@ -1,4 +1,10 @@
 // The public API. Whatever is exported here is kept for good.
+export { archiveExtend, archiveHold, type ChangeOptions as ArchiveChangeOptions } from "./archive/change.js";
+export { archiveCheck, type ArchiveReport, type CheckOptions as ArchiveCheckOptions } from "./archive/check.js";
+export type { ArchiveReceipt } from "./archive/format.js";
+export { archiveGet, type GetOptions as ArchiveGetOptions } from "./archive/get.js";
+export { archiveList } from "./archive/list.js";
+export { archivePut, type PutOptions as ArchivePutOptions } from "./archive/put.js";
 export { build, dryRun, type BuildResult, type DryRunResult, type SealOptions } from "./bundle/build.js";
 export { init } from "./bundle/init.js";
 export type { BuildOptions } from "./bundle/options.js";

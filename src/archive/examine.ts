@@ -12,7 +12,7 @@ import { isListed, type Holding } from "./holding.js";
 import { describeLock, endOf, isRunning, retains } from "./lock.js";
 import { BESIDE } from "./receipt.js";
 import type { Shelf } from "./shelf.js";
-import type { Version } from "./store.js";
+import type { Description, Version } from "./store.js";
 
 export type ArchiveCode =
   | "store_unreadable"
@@ -58,8 +58,7 @@ export async function examine(holding: Holding, options: ExamineOptions, note: N
       continue;
     }
     present.push(recorded);
-    const otherChecksum = !!found.checksum && !!recorded.checksum && found.checksum !== recorded.checksum;
-    if (found.size !== recorded.size || otherChecksum) {
+    if (differs(found, recorded)) {
       note("content_changed", recorded.name, "its size or checksum is not the one in the receipt");
     } else if (options.deep) await examineBytes(holding, recorded, options, note);
   }
@@ -70,6 +69,14 @@ export async function examine(holding: Holding, options: ExamineOptions, note: N
     // The files beside a bundle end with it, so once is enough.
     if (lock && version === object) examineEnd(version.name, lock, options, note);
   }
+}
+
+function differs({ size, checksum }: Description, recorded: StoredObject): boolean {
+  if (size !== recorded.size) return true;
+  if (checksum === null) return false;
+  // The checksum of an object in one part is its digest, so that holds even in a store that was copied.
+  if (!checksum.includes("-")) return `sha256:${Buffer.from(checksum, "base64").toString("hex")}` !== recorded.digest;
+  return recorded.checksum !== null && checksum !== recorded.checksum;
 }
 
 async function examineHistory({ store, listing }: Shelf, { name, version }: Version, note: Note): Promise<void> {

@@ -26,15 +26,15 @@ export function holdingOfCopy(
 export function holdingOf(shelf: Shelf): Holding | undefined {
   const first = shelf.receipts[0]?.receipt;
   if (!first) return undefined;
-  const own = shelf.receipts.flatMap(({ receipt }) => ownCopy(shelf, receipt) ?? []);
-  const copies = own.length > 0 ? own : [carriedOver(shelf, first.copies[0]!)];
+  const copies = shelf.receipts.map(({ receipt }) => ownCopy(shelf, receipt) ?? carriedOver(shelf, receipt.copies[0]!));
 
   // A later receipt may add an object, or name the same bytes stored anew after a loss. It cannot replace one.
   const objects = new Map<string, StoredObject>();
   for (const object of copies.flatMap((copy) => [copy.object, ...copy.beside])) {
     const old = objects.get(object.name);
-    const restored = old && !isListed(shelf, old) && old.digest === object.digest && old.checksum === object.checksum;
-    if (!old || restored) objects.set(object.name, object);
+    const sameBytes = old?.digest === object.digest && (old.checksum ?? object.checksum) === object.checksum;
+    if (!old || (sameBytes && (old.version === object.version || !isListed(shelf, old))))
+      objects.set(object.name, object);
   }
   const [object, ...beside] = objects.values();
   return { shelf, bundle: first.bundle, object: object!, beside, lock: copies.map(({ lock }) => lock).reduce(atLeast) };
@@ -45,7 +45,7 @@ export function isListed({ listing }: Shelf, { name, version }: StoredObject): b
 }
 
 /** A store may be reached by another address than it was, so its versions tell more than its name. */
-export function ownCopy(shelf: Shelf, { copies }: ArchiveReceipt): ArchivedCopy | undefined {
+function ownCopy(shelf: Shelf, { copies }: ArchiveReceipt): ArchivedCopy | undefined {
   const here = (copy: ArchivedCopy): boolean => locationOf({ address: copy.store }, "") === locationOf(shelf.store, "");
   const listed = copies.filter((copy) => isListed(shelf, copy.object));
   return listed.find(here) ?? listed[0] ?? copies.find(here);

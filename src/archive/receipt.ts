@@ -43,8 +43,9 @@ export function nameFault(name: string): string | undefined {
 }
 
 async function faultOf(receipt: ArchiveReceipt): Promise<string | undefined> {
-  if (typeof receipt?.format !== "string") return "it names no format";
-  if (receipt.format !== RECEIPT_FORMAT) return `its format is ${quote(receipt.format)}, not ${RECEIPT_FORMAT}`;
+  const format: unknown = receipt?.format;
+  if (typeof format !== "string") return "it names no format";
+  if (format !== RECEIPT_FORMAT) return `its format is ${quote(format)}, and this version reads ${RECEIPT_FORMAT}`;
   const unfit = misfit("archive", receipt);
   if (unfit) return unfit.message;
   for (const { object, beside } of receipt.copies) {

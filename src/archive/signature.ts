@@ -45,7 +45,10 @@ export async function signatureHolds(receipt: ArchiveReceipt): Promise<boolean> 
 }
 
 /** Why the trust file does not vouch for a receipt, if it does not. Whoever may seal for a tenant may sign one. */
-export function distrust({ signer, bundle, recorded_at }: Pick<ArchiveReceipt, "signer" | "bundle" | "recorded_at">, trust: TrustFile): string | undefined {
+export function distrust(
+  { signer, bundle, recorded_at }: Pick<ArchiveReceipt, "signer" | "bundle" | "recorded_at">,
+  trust: TrustFile,
+): string | undefined {
   if (!signer) return "the receipt is not signed";
   const whose = `the receipt's key ${quote(signer.key_id)}`;
   const key = trust.keys.find(({ kid }) => kid === signer.key_id);

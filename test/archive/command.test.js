@@ -24,7 +24,10 @@ test("a folder serves every subcommand, and a tenant's name stays text", async (
   expect((await archive("list", "store")).stdout).toMatch(
     /\n2026-09.tar +north\\u\{202e\}wind +2026-09-01..2026-10-01 .* not enforced +2099-01-01 +on\n$/,
   );
-  expect(await archive("get", "r.json", "-o", "got.tar")).toMatchObject({ status: 3, stderr: expect.stringContaining("No key is trusted") });
+  expect(await archive("get", "r.json", "-o", "got.tar")).toMatchObject({
+    status: 3,
+    stderr: expect.stringContaining("No key is trusted"),
+  });
   expect(readFileSync(join(cwd, "got.tar")).equals(readFileSync(join(cwd, "2026-09.tar")))).toBe(true);
   const check = await archive("check", "store", ...TRUST, "--require-signed");
   expect([check.status, check.stdout.split("\n")[0]]).toEqual([1, "FAULT: 1 copy checked, 2 faults, 1 warning"]);
@@ -51,7 +54,11 @@ describe.skipIf(!MINIO)("with a bucket", () => {
     await makeBundle({ folder: cwd });
     function onTerminal(input, args) {
       const line = `"$NODE" "$EVSEAL" archive ${args}`;
-      return run(SCRIPT, ["-qec", line, "/dev/null"], { cwd, input, env: { NODE: process.execPath, EVSEAL, SHELL: "/bin/sh" } });
+      return run(SCRIPT, ["-qec", line, "/dev/null"], {
+        cwd,
+        input,
+        env: { NODE: process.execPath, EVSEAL, SHELL: "/bin/sh" },
+      });
     }
     const put = `put 2026-09.tar ${store.address} --trust trust.json --receipt r.json`;
     expect(await onTerminal("\n", put)).toMatchObject({ status: 1, stdout: expect.stringContaining("Go on? [y/N]") });

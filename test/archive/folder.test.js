@@ -12,8 +12,6 @@ import { concealAt, RECORD_KEY, SEAL_KEY, testKey, TRUST as trust } from "../sup
 import { ROOT, scratch } from "../support/run.js";
 import { desk, findingsOf, makeBundle, stopped, UNTIL } from "./bundles.js";
 
-const COMPROMISED = { compromised: true, revoked_at: "2099-01-01T00:00:00Z" };
-
 const faultsIn = async (target, options) =>
   findingsOf(await archiveCheck(target, options)).filter((finding) => finding !== "warning not_enforced");
 
@@ -35,7 +33,11 @@ describe("put", () => {
   test("says that nothing enforces a folder's lock, and stores what a later reader needs", async () => {
     const { store, receipt, result, beside } = await archived();
     expect(result.receipt.copies).toMatchObject([
-      { enforced: false, protection: expect.stringMatching(/^Nothing enforces/), lock: { mode: "NONE", retain_until: UNTIL } },
+      {
+        enforced: false,
+        protection: expect.stringMatching(/^Nothing enforces/),
+        lock: { mode: "NONE", retain_until: UNTIL },
+      },
     ]);
     expect(findingsOf(await archiveCheck(store, { deep: true, trust }))).toEqual(["warning not_enforced"]);
     for (const [name, source] of [
@@ -47,13 +49,18 @@ describe("put", () => {
     }
     const record = beside("trust-record.json");
     expect(JSON.parse(readFileSync(record))).toMatchObject({ trust_file: trust });
-    await expect(verify(join(store, "2026-09.tar"), { trust: record })).rejects.toMatchObject({ exitStatus: 2, file: record });
+    await expect(verify(join(store, "2026-09.tar"), { trust: record })).rejects.toMatchObject({
+      exitStatus: 2,
+      file: record,
+    });
   });
 
   test("refuses a failed bundle unless told, and one without a sound seal always", async () => {
     const store = join(scratch(), "store");
     const failed = await makeBundle({ damage: (entries) => entries.get("files/refund-policy.txt").fill(32) });
-    await expect(archivePut(failed.file, store, { trust })).rejects.toMatchObject(stopped(1, "verdict is failed .artifact"));
+    await expect(archivePut(failed.file, store, { trust })).rejects.toMatchObject(
+      stopped(1, "verdict is failed .artifact"),
+    );
     const unsealed = await makeBundle({ damage: (entries) => entries.delete("seal.json") });
     const allowing = { trust, allowFailed: true };
     await expect(archivePut(unsealed.file, store, allowing)).rejects.toMatchObject(stopped(1, "no sound seal"));
@@ -149,8 +156,8 @@ describe("check and get", () => {
 
   test("verify with today's trust file", async () => {
     const { store } = await archived();
-    const compromised = { keys: [SEAL_KEY.jwk("seal", COMPROMISED), RECORD_KEY.jwk("record")] };
-    expect(await faultsIn(store, { deep: true, trust: compromised })).toEqual(["fault bundle_failed 2026-09.tar"]);
+    const revoked = { keys: [SEAL_KEY.jwk("seal", { revoked_at: "2020-01-01T00:00:00Z" }), RECORD_KEY.jwk("record")] };
+    expect(await faultsIn(store, { deep: true, trust: revoked })).toEqual(["fault bundle_failed 2026-09.tar"]);
     expect(await faultsIn(store, { deep: true })).toEqual(["warning bundle_incomplete 2026-09.tar"]);
   });
 
@@ -202,7 +209,10 @@ describe("a receipt", () => {
     expect(await faultsIn(receipt, strictly)).toEqual([]);
     for (const file of [receipt, beside("receipt-000001.json")]) overwrite(file, text.replace("2096", "2030"));
     await expect(archiveCheck(receipt)).rejects.toMatchObject(stopped(1, "changed after signing"));
-    expect(await faultsIn(store)).toEqual(["fault receipt_missing 2026-09.tar", "fault receipt_invalid receipt-000001.json"]);
+    expect(await faultsIn(store)).toEqual([
+      "fault receipt_missing 2026-09.tar",
+      "fault receipt_invalid receipt-000001.json",
+    ]);
   });
 
   test("counts as signed only by a key that may seal for the tenant", async () => {
@@ -212,10 +222,12 @@ describe("a receipt", () => {
       testKey(SEAL_KEY.id, "another").jwk("seal"),
       SEAL_KEY.jwk("record"),
       SEAL_KEY.jwk("seal", { tenants: ["org_other"] }),
-      SEAL_KEY.jwk("seal", COMPROMISED),
+      SEAL_KEY.jwk("seal", { compromised: true, revoked_at: "2099-01-01T00:00:00Z" }),
       SEAL_KEY.jwk("seal", { revoked_at: "2020-01-01T00:00:00Z" }),
     ]) {
-      expect(await faultsIn(receipt, { ...strictly, trust: { keys: [key] } })).toEqual(["fault receipt_untrusted r.json"]);
+      expect(await faultsIn(receipt, { ...strictly, trust: { keys: [key] } })).toEqual([
+        "fault receipt_untrusted r.json",
+      ]);
     }
     await archiveHold(store, true);
     expect(await faultsIn(store, { trust })).toEqual(["warning receipt_untrusted receipt-000002.json"]);

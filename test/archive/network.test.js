@@ -52,7 +52,10 @@ describe.skipIf(!MINIO)("a bucket behind a proxy", () => {
       expect(headers["x-amz-checksum-sha256"]).toBe(hash("sha256", body, "base64"));
     }
     const whole = uploads.filter(({ query }) => !query.has("partNumber"));
-    for (const { headers } of [...whole, requests.find(({ method, query }) => method === "POST" && query.has("uploads"))]) {
+    for (const { headers } of [
+      ...whole,
+      requests.find(({ method, query }) => method === "POST" && query.has("uploads")),
+    ]) {
       expect(headers["x-amz-object-lock-mode"]).toBe("COMPLIANCE");
     }
     for (const { headers } of [...whole, requests.find(isCompletion)]) expect(headers["if-none-match"]).toBe("*");
@@ -67,7 +70,7 @@ describe.skipIf(!MINIO)("a bucket behind a proxy", () => {
     ["multipart", [500, "lose"]],
     ["multipart", ["drop"]],
     ["small", [503]],
-    ["small", ["cut", "lose"]],
+    ["small", ["lose", "cut"]],
   ])("a %s bundle loses nothing when each kind of request first meets %j", async (size, fates) => {
     const seen = new Map();
     const { endpoint } = await startProxy(server.endpoint, ({ method, path, query }) => {

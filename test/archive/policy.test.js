@@ -44,7 +44,9 @@ describe.skipIf(!MINIO)("the manual's policies", () => {
 
     for (const action of JSON.parse(READER).Statement.flatMap(({ Action }) => Action)) {
       await become(READER, store, action);
-      expect(findingsOf(await archiveCheck(store.address)), action).toEqual([expect.stringMatching(/store_unreadable/)]);
+      expect(findingsOf(await archiveCheck(store.address)), action).toEqual([
+        expect.stringMatching(/store_unreadable/),
+      ]);
     }
   });
 

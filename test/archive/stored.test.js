@@ -34,7 +34,10 @@ test("a frozen folder store can be written to", async () => {
   const { copies } = await archivePut(join(folder, "2026-09.tar"), copy, { trust });
   expect(copies).toMatchObject([{ lock: { legal_hold: true }, beside: { length: 5 } }]);
   await archiveHold(copy, false);
-  expect(await archiveCheck(copy, { deep: true, trust })).toMatchObject({ ok: true, bundles: [{ lock: { legal_hold: false } }] });
+  expect(await archiveCheck(copy, { deep: true, trust })).toMatchObject({
+    ok: true,
+    bundles: [{ lock: { legal_hold: false } }],
+  });
 });
 
 test("a frozen receipt of two buckets is read, and is signed as the manual says", async () => {
@@ -53,16 +56,30 @@ test("a frozen receipt of two buckets is read, and is signed as the manual says"
 
 describe.skipIf(!MINIO)("a frozen store that is copied into a bucket", () => {
   const server = useServer();
-
-  test("can be read there, and is a fault until a put locks it", async () => {
+  async function copied() {
     const store = await newStore(server);
     for (const name of readdirSync(folder, { recursive: true }).filter((name) => !name.endsWith(".archive"))) {
       await server.s3.putObject({ ...store.at(undefined, name), Body: readFileSync(join(folder, name)) });
     }
+    return store;
+  }
+
+  test("is checked by its digests", async () => {
+    const store = await copied();
+    await server.s3.deleteObject(store.at((await store.versionsOfBundle())[0].VersionId));
+    const Body = readFileSync(join(folder, "2026-09.tar")).fill(0);
+    await server.s3.putObject({ ...store.at(), Body, ChecksumAlgorithm: "SHA256" });
+    expect(findingsOf(await archiveCheck(store.address))).toContain("fault content_changed 2026-09.tar");
+  });
+
+  test("can be read there, and is a fault until a put locks it", async () => {
+    const store = await copied();
     const { file } = await archiveGet(store.address, { trust, output: join(scratch(), "2026-09.tar") });
     expect(findingsOf(await archiveCheck(store.address))).toContain("fault lock_missing 2026-09.tar");
     await archivePut(file, store.address, { trust });
     expect(await store.locks()).toEqual([`COMPLIANCE ${UNTIL} held`]);
-    expect(findingsOf(await archiveCheck(store.address, { deep: true }))).toEqual(["warning bundle_incomplete 2026-09.tar"]);
+    expect(findingsOf(await archiveCheck(store.address, { deep: true }))).toEqual([
+      "warning bundle_incomplete 2026-09.tar",
+    ]);
   });
 });
