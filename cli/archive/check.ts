@@ -4,7 +4,7 @@ import { withProgress } from "../../src/verify/node/progress.js";
 import { print, printJson } from "../../src/verify/node/terminal.js";
 import { subcommand } from "../command.js";
 import { flag, json, text, trust } from "../options.js";
-import { anchors, endpoint, TARGET } from "./options.js";
+import { endpoint, TARGET, verifying } from "./options.js";
 
 export const check = subcommand({
   usage: "check <target>",
@@ -17,7 +17,7 @@ export const check = subcommand({
     parser.positional("target", TARGET).options({
       deep: flag("also download and verify each bundle"),
       trust,
-      anchors,
+      ...verifying,
       "require-signed": flag("a receipt that no trusted key signed is a fault"),
       "min-days": { ...text("a lock with fewer days left is a fault (default: a warning under 30)"), type: "number" },
       endpoint,

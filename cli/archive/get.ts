@@ -1,11 +1,11 @@
-import { causesOf } from "../../src/archive/admit.js";
 import { archiveGet } from "../../src/archive/get.js";
+import { causesOf } from "../../src/archive/verifying.js";
 import { exitStatusOf } from "../../src/verify/core/report/report.js";
 import { withProgress } from "../../src/verify/node/progress.js";
 import { advise, print } from "../../src/verify/node/terminal.js";
 import { subcommand } from "../command.js";
 import { text, trust } from "../options.js";
-import { anchors, endpoint, NAME, replica, TARGET } from "./options.js";
+import { endpoint, NAME, replica, TARGET, verifying } from "./options.js";
 import { warn } from "./warn.js";
 
 export const get = subcommand({
@@ -22,7 +22,7 @@ export const get = subcommand({
       .options({
         output: { ...text("the file to write (default: the bundle's name)"), alias: "o" },
         trust,
-        anchors,
+        ...verifying,
         replica,
         endpoint,
       }),

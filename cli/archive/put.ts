@@ -5,7 +5,7 @@ import { withProgress } from "../../src/verify/node/progress.js";
 import { subcommand } from "../command.js";
 import { flag, list, text, trust } from "../options.js";
 import { confirming } from "./confirm.js";
-import { anchors, positional, recording, STORE, yes } from "./options.js";
+import { positional, recording, STORE, verifying, yes } from "./options.js";
 import { showReceipt } from "./receipt.js";
 
 function parseClass(pair: string): [string, string] {
@@ -27,7 +27,7 @@ export const put = subcommand({
       .positional("store", STORE)
       .options({
         trust: { ...trust, demandOption: true },
-        anchors,
+        ...verifying,
         name: text("its name in the store (default: the file's)"),
         "retain-until": text("keep it at least until this date, such as 2033-10-02"),
         class: list("the length of a retention class, as NAME=10y"),

@@ -4,17 +4,15 @@ import { refusal, wrongCall } from "../verify/core/errors.js";
 import type { Manifest, SignedEvent } from "../verify/core/format.js";
 import type { Report } from "../verify/core/report/report.js";
 import { explain } from "../verify/node/files.js";
-import type { OnProgress } from "../verify/node/progress.js";
-import { verifyObserved, type VerifyOptions } from "../verify/node/verify.js";
 import { fileContent, type Content } from "./content.js";
 import type { ArchivedBundle } from "./format.js";
+import { causesOf, verifyBundle, type VerifyingOptions } from "./verifying.js";
 
-export interface AdmitOptions extends Pick<VerifyOptions, "trust" | "anchors"> {
+export interface AdmitOptions extends VerifyingOptions {
   /** Archives a bundle whose verdict is `failed`. */
   allowFailed?: boolean;
   /** Archives a bundle that carries openings, which can then no longer be erased. */
   allowOpenings?: boolean;
-  onProgress?: OnProgress;
 }
 
 export interface Admitted {
@@ -25,13 +23,6 @@ export interface Admitted {
   /** The events' retention classes. */
   classes: Set<string>;
   legalHold: boolean;
-}
-
-/** The findings that a verdict rests on, by their codes. */
-export function causesOf({ verdict, findings }: Report): string {
-  const severity = verdict === "failed" ? "failed" : "unavailable";
-  const causes = findings.filter((finding) => finding.check !== "controls" && finding.severity === severity);
-  return [...new Set(causes.map(({ code }) => code))].join(", ");
 }
 
 async function stampOf(file: string): Promise<string> {
@@ -45,25 +36,20 @@ async function stampOf(file: string): Promise<string> {
 }
 
 export async function admit(file: string, options: AdmitOptions): Promise<Admitted> {
-  const { trust, anchors, onProgress } = options;
+  const { onProgress } = options;
   const stamp = await stampOf(file);
   const content = await fileContent(file, (done, total) => onProgress?.("hashing", done, total));
   const classes = new Set<string>();
   let [manifest, legalHold] = [undefined as Manifest | undefined, false];
-  const report = await verifyObserved(
-    [file],
-    { trust, anchors },
-    {
-      bundle: (seen) => void (manifest = seen.manifest),
-      record({ kind, record }) {
-        if (kind !== "event" || !record) return;
-        const { scope } = (record as SignedEvent).audit_event;
-        classes.add(scope.retention_class);
-        legalHold ||= scope.legal_hold === true;
-      },
-      progress: (done, total) => onProgress?.("verifying", done, total),
+  const report = await verifyBundle(file, options, {
+    bundle: (seen) => void (manifest = seen.manifest),
+    record({ kind, record }) {
+      if (kind !== "event" || !record) return;
+      const { scope } = (record as SignedEvent).audit_event;
+      classes.add(scope.retention_class);
+      legalHold ||= scope.legal_hold === true;
     },
-  );
+  });
   // Uploads are held to the hashes, so this ties what is stored to what was verified.
   if ((await stampOf(file)) !== stamp) {
     throw refusal("this changed while it was being verified", { file, hint: "Run again when it is finished." });

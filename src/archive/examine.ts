@@ -5,14 +5,14 @@ import { join } from "node:path";
 import type { TrustFile } from "../verify/core/format.js";
 import { counted } from "../verify/core/values/text.js";
 import { withTemporary } from "../verify/node/write.js";
-import { causesOf } from "./admit.js";
 import type { Lock, StoredObject } from "./format.js";
-import { download, verifyCopy, type FetchOptions } from "./get.js";
+import { download } from "./get.js";
 import { isListed, type Holding } from "./holding.js";
 import { describeLock, endOf, isRunning, retains } from "./lock.js";
 import { BESIDE } from "./receipt.js";
 import type { Shelf } from "./shelf.js";
 import type { Description, Version } from "./store.js";
+import { causesOf, verifyBundle, type VerifyingOptions } from "./verifying.js";
 
 export type ArchiveCode =
   | "store_unreadable"
@@ -37,7 +37,7 @@ export type ArchiveCode =
 
 export type Note = (code: ArchiveCode, name: string, message: string, severity?: "fault" | "warning") => void;
 
-export interface ExamineOptions extends FetchOptions {
+export interface ExamineOptions extends VerifyingOptions {
   trust?: TrustFile;
   /** Downloads every object, and verifies each bundle. */
   deep?: boolean;
@@ -132,7 +132,7 @@ function examineBytes(holding: Holding, object: StoredObject, options: ExamineOp
       return note("content_changed", object.name, "its bytes do not have the digest in the receipt");
     }
     if (object !== holding.object) return;
-    const report = await verifyCopy(file, holding, options);
+    const report = await verifyBundle(file, options);
     const [verdict, was] = [`the verdict is ${report.verdict} (${causesOf(report)})`, holding.bundle.verdict];
     if (report.bundle && report.bundle.id !== holding.bundle.id) {
       note("content_changed", object.name, "it is not the bundle that the receipt names");

@@ -6,19 +6,15 @@ import type { Report } from "../verify/core/report/report.js";
 import type { Chunks } from "../verify/core/values/bytes.js";
 import { hashes } from "../verify/node/crypto.js";
 import type { OnProgress } from "../verify/node/progress.js";
-import { verifyObserved, type VerifyOptions } from "../verify/node/verify.js";
 import { createAtomically } from "../verify/node/write.js";
 import type { StoredObject } from "./format.js";
 import { isListed, type Holding } from "./holding.js";
 import { locate, type LocateOptions } from "./locate.js";
 import { loadTrust } from "./signature.js";
 import { locationOf, type Store } from "./store.js";
+import { verifyBundle, type VerifyingOptions } from "./verifying.js";
 
-export interface FetchOptions extends Pick<VerifyOptions, "trust" | "anchors"> {
-  onProgress?: OnProgress;
-}
-
-export interface GetOptions extends LocateOptions, FetchOptions {
+export interface GetOptions extends LocateOptions, VerifyingOptions {
   /** By default the bundle's name, in the working folder. No file is ever replaced. */
   output?: string;
 }
@@ -54,12 +50,6 @@ export async function download(
   return `sha256:${hash.hex()}` === object.digest;
 }
 
-export function verifyCopy(file: string, { bundle }: Holding, options: FetchOptions): Promise<Report> {
-  const { trust, anchors, onProgress } = options;
-  const progress = (done: number, total?: number): void => onProgress?.("verifying", done, total);
-  return verifyObserved([file], { trust, anchors, expect: { id: bundle.id } }, { progress });
-}
-
 /** The file is kept whatever its verdict, so long as it is the one that was archived. */
 export async function archiveGet(target: string, options: GetOptions = {}): Promise<GetResult> {
   const trust = options.trust === undefined ? undefined : await loadTrust(options.trust);
@@ -87,7 +77,7 @@ async function fetchCopy(holding: Holding, options: GetOptions): Promise<Omit<Ge
   async function fetch(temporary: string): Promise<Report> {
     const sound = await download(shelf.store, object, temporary, options.onProgress);
     if (!sound) throw refusal("these are not the bytes that were archived", details);
-    return verifyCopy(temporary, holding, options);
+    return verifyBundle(temporary, { ...options, expect: { id: holding.bundle.id } });
   }
   return { file, location, version: object.version, report: await createAtomically(file, fetch, { overwrite: false }) };
 }

@@ -4,7 +4,7 @@ import { openSigner } from "../keys/open.js";
 import { refusal, wrongCall, type EvsealError } from "../verify/core/errors.js";
 import type { TrustFile } from "../verify/core/format.js";
 import { quote } from "../verify/core/values/text.js";
-import { admit, causesOf, type AdmitOptions, type Admitted } from "./admit.js";
+import { admit, type AdmitOptions, type Admitted } from "./admit.js";
 import { filesBeside, placeBeside } from "./beside.js";
 import type { Content } from "./content.js";
 import type { ArchivedCopy, Lock } from "./format.js";
@@ -18,6 +18,7 @@ import { hintFor, retentionOf, type RetentionOptions } from "./retention.js";
 import { readShelf } from "./shelf.js";
 import { distrust, loadTrust, signerOf } from "./signature.js";
 import { locationOf, type Store } from "./store.js";
+import { causesOf } from "./verifying.js";
 
 /** Told of a lock before it is set. If it throws, none is. */
 export type Confirm = (plan: { lock: Lock; reason: string; locations: string[]; warnings: string[] }) => Promise<void>;
