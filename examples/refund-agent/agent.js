@@ -1,0 +1,79 @@
+// A refund agent. A fixed list of requests stands in for its model; the tools, the policy and the spans are real.
+import { readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { digestOf, openRecorder } from "evseal";
+import { askSupervisor, endApprovals } from "./approvals.js";
+import { startOpa } from "./opa.js";
+import { inSpan } from "./tracing.js";
+
+const REQUESTS = [
+  { customer: "user_2041", order: "ord_1001", amount: "84.00" },
+  { customer: "user_3377", order: "ord_1002", amount: "1840.00" },
+  { customer: "user_5120", order: "ord_1003", amount: "25000.00" },
+  { customer: "user_2041", order: "ord_unknown", amount: "12.50" },
+];
+
+const here = (name) => fileURLToPath(new URL(name, import.meta.url));
+const policyDigest = digestOf(readFileSync(here("refunds.rego")));
+
+const recorder = await openRecorder({
+  key: "keys/record.pem",
+  out: "workspace/events/refund-agent.jsonl",
+  chain: "refund-agent",
+  anchors: "anchors.jsonl",
+  conceal: ["/audit_event/actors/requester/id"],
+  openingsOut: "workspace/openings/refund-agent.jsonl",
+  defaults: {
+    scope: { organization_ref: "org_example", environment: "example", retention_class: "7y" },
+    actors: {
+      agent: { id: "agent_refunds", type: "agent" },
+      accountable_owner: { id: "role_head_of_payments", type: "role" },
+    },
+    requested_action: { action: "payment.refund.issue", purpose: "customer_refund", data_boundary_ref: "payments_eu" },
+    policy: { policy_id: "refunds/verdict", policy_digest: policyDigest },
+    evidence: { artifacts: [{ artifact_id: "refunds.rego", digest: policyDigest }] },
+    privacy: { classification: "confidential", access_policy_ref: "audit_readers" },
+  },
+});
+
+const opa = await startOpa(here("refunds.rego"), "opa.log");
+const payments = new Client({ name: "refund-agent", version: "1.0.0" });
+
+async function refund({ customer, order, amount }) {
+  const input = { order, amount };
+  const { decision_id, result } = await inSpan("decide", () => opa.ask("refunds/verdict", input));
+  const action = {
+    actors: { requester: { id: customer, type: "human" } },
+    requested_action: { resource: { type: "order", id: order }, amount: { value: amount, currency: "EUR" } },
+    policy: { decision_id, decision: result.decision, matched_rule_ids: [result.rule], inputs_digest: digestOf(input) },
+  };
+  if (result.decision === "require_approval") action.approval = await inSpan("approve", () => askSupervisor(input));
+
+  // The recorder stops no action. That is the agent's job, and a denial is evidence too.
+  if (result.decision === "block" || (action.approval && action.approval.decision !== "approved")) {
+    await recorder.record(action);
+    return "denied";
+  }
+  const answer = await recorder.callTool(action, {
+    call: { tool: { id: "payments.refund" }, arguments: input },
+    run: ({ call_id }) =>
+      inSpan("execute_tool refund", () => payments.callTool({ name: "refund", arguments: input, _meta: { call_id } })),
+    describe: ({ structuredContent: receipt }) => ({
+      call: { downstream_effects: receipt ? [{ system: "payments", receipt_id: receipt.id }] : [] },
+      business_outcome: { status: receipt ? "achieved" : "not_achieved" },
+    }),
+  });
+  return answer.isError ? "failed" : "refunded";
+}
+
+try {
+  await payments.connect(new StdioClientTransport({ command: process.execPath, args: [here("payments-server.js")] }));
+  for (const request of REQUESTS) {
+    console.log(`${request.order}, ${request.amount} EUR: ${await inSpan("invoke_agent refunds", () => refund(request))}`);
+  }
+} finally {
+  endApprovals();
+  await Promise.all([recorder.close(), payments.close(), opa.stop()]);
+}
