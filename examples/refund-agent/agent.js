@@ -71,7 +71,9 @@ async function refund({ customer, order, amount }) {
 try {
   await payments.connect(new StdioClientTransport({ command: process.execPath, args: [here("payments-server.js")] }));
   for (const request of REQUESTS) {
-    console.log(`${request.order}, ${request.amount} EUR: ${await inSpan("invoke_agent refunds", () => refund(request))}`);
+    console.log(
+      `${request.order}, ${request.amount} EUR: ${await inSpan("invoke_agent refunds", () => refund(request))}`,
+    );
   }
 } finally {
   endApprovals();

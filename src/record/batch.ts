@@ -33,15 +33,15 @@ export interface Batch {
 
 /** Starting a thread costs as much as preparing this many bytes does. */
 const SMALL_INPUT = 3 * 1024 * 1024;
-/** Linking is serial, and more threads than these would only wait for it. */
-const USEFUL_THREADS = 4;
+/** Linking and signing are serial, and more workers than these would only wait for the main thread. */
+const USEFUL_WORKERS = 3;
 
 /** The batches in their order, each with the results that a worker gave, if one was asked. */
 export async function* prepareAhead(
   batches: AsyncIterable<Batch>,
   jobs: number,
 ): AsyncGenerator<Batch & { results: Results }> {
-  const threads = Math.min(jobs, USEFUL_THREADS);
+  const workers = Math.min(jobs - 1, USEFUL_WORKERS);
   const window: (Batch & { results: Promise<Results> })[] = [];
   let pool: Pool<Job, Results> | undefined;
   let seen = 0;
@@ -54,14 +54,14 @@ export async function* prepareAhead(
       const parts = batch.pieces.map(({ bytes }) => bytes ?? new Uint8Array());
       const lengths = parts.map(({ length }) => length);
       seen += lengths.reduce((sum, length) => sum + length, 0);
-      if (threads === 1 || seen <= SMALL_INPUT) {
+      if (workers === 0 || seen <= SMALL_INPUT) {
         yield { ...batch, results: [] };
         continue;
       }
-      pool ??= new Pool(import.meta.resolve("#sign-worker"), threads);
+      pool ??= new Pool(import.meta.resolve("#sign-worker"), workers);
       const bytes = concat(parts);
       window.push({ ...batch, results: pool.run({ bytes, lengths, context: batch.context }, [bytes.buffer]) });
-      if (window.length > threads * 2) yield await next();
+      if (window.length > workers * 2 + 2) yield await next();
     }
     while (window.length > 0) yield await next();
   } finally {

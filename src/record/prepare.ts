@@ -101,7 +101,9 @@ export function prepareValue(json: string, context: Context, line = 1): Prepared
 
 function nestsDeeper(value: unknown, levels: number): boolean {
   if (typeof value !== "object" || value === null) return false;
-  return levels === 0 || Object.values(value).some((inner) => nestsDeeper(inner, levels - 1));
+  if (levels === 0) return true;
+  for (const key in value) if (nestsDeeper((value as JsonObject)[key], levels - 1)) return true;
+  return false;
 }
 
 const END = `,"schema_version":"${SCHEMA_VERSION}"}`;

@@ -36,10 +36,13 @@ export async function sign(files: readonly string[], options: SignOptions): Prom
   async function* batches({ patterns }: ChainWriter): AsyncGenerator<Batch> {
     let done = 0;
     for (const path of files) {
+      let isEmpty = true;
       for await (const pieces of splitJson(readInput(path, (bytes) => (done += bytes)))) {
+        isEmpty = false;
         yield { pieces, context: { file: nameOf(path), now: Date.now(), patterns } };
         onProgress?.("Signing", done, total);
       }
+      if (isEmpty) options.onWarning?.(`${nameOf(path)} is empty`);
     }
   }
 

@@ -1,11 +1,13 @@
 // Finds the concealed values of chosen records, in a workspace, an unpacked bundle or one file of records.
 import { readdir, stat } from "node:fs/promises";
 import { join, sep } from "node:path";
+import { isOurs } from "../io/hidden.js";
 import { readInput } from "../io/input.js";
 import { overlap, parsePattern } from "../record/concealment.js";
 import { refusal, wrongCall } from "../verify/core/errors.js";
 import { FOLDERS, RECORD_KINDS, idOf, kindOf, type AnyRecord } from "../verify/core/format.js";
 import { pieceValue } from "../verify/core/json/read.js";
+import { isDesktopFile } from "../verify/core/seal/paths.js";
 import { isMarker, MARKER_PREFIX } from "../verify/core/values/marker.js";
 import { appendToken, isObject, parsePointer, valueAt } from "../verify/core/values/pointer.js";
 import { quote } from "../verify/core/values/text.js";
@@ -19,14 +21,15 @@ export interface Hidden {
   marker: string;
 }
 
-/** Every file below a folder, hidden ones aside. None if there is no such folder. */
+/** Every file below a folder, but for evseal's own and a desktop's. None if there is no such folder. */
 export async function filesBelow(folder: string): Promise<string[]> {
   const names = await readdir(folder, { recursive: true }).catch((error: unknown) => {
     if (errorCode(error) === "ENOENT") return [];
     throw explain(error);
   });
   const files: string[] = [];
-  for (const name of names.sort().filter((name) => !name.split(sep).some((part) => part.startsWith(".")))) {
+  for (const name of names.map((name) => name.replaceAll(sep, "/")).sort()) {
+    if (isOurs(`/${name}`) || isDesktopFile(name)) continue;
     if ((await stat(join(folder, name))).isFile()) files.push(join(folder, name));
   }
   return files;

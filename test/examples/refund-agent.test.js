@@ -16,12 +16,18 @@ test.skipIf(!opa).each([
   const env = { PATH: [dirname(process.execPath), process.env.PATH, dirname(opa)].join(delimiter) };
   const { status, stderr } = await run("bash", [join(ROOT, "examples/refund-agent/run.sh"), folder], { env, input });
   expect(status, stderr).toBe(0);
+  expect(stderr).not.toContain("warning");
 
   const path = (name) => join(folder, name);
   const report = await verify(path("bundle.tar.gz"), { trust: path("trust.json"), anchors: [path("anchors.jsonl")] });
   expect(report).toMatchObject({ verdict: "valid", controls: "valid", counts: { events: 4, valid: 4 } });
   const events = parseLines(readFileSync(path("workspace/events/refund-agent.jsonl"), "utf8"));
-  expect(events.map(({ audit_event }) => audit_event.execution.status)).toEqual(["succeeded", second, "not_started", "failed"]);
+  expect(events.map(({ audit_event }) => audit_event.execution.status)).toEqual([
+    "succeeded",
+    second,
+    "not_started",
+    "failed",
+  ]);
 
   const sealed = gunzipSync(readFileSync(path("bundle.tar.gz"))).toString();
   const count = (kind) => sealed.split(`"${kind}_record":`).length - 1;

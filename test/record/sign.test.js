@@ -120,6 +120,12 @@ test.each(
   expect(bodies(p)).toEqual(numbered(events(2)));
 });
 
+test("an empty file, as a failed export leaves, is warned of", async () => {
+  const [p, warnings] = [producer(), []];
+  await signAll(p, "\r\n", { onWarning: (message) => warnings.push(message) });
+  expect([warnings, p.text()]).toEqual([[`${p.path("in.jsonl")} is empty`], undefined]);
+});
+
 describe("a refusal names its line and writes nothing", () => {
   const second = JSON.stringify(auditEvent(2));
   const extra = (json) => second.replace('"scope":{', `"scope":{"x":${json},`);

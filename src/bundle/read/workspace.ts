@@ -2,6 +2,7 @@
 import { readdirSync, statSync, type Stats } from "node:fs";
 import { join, relative, sep } from "node:path";
 import { closest, distance } from "fastest-levenshtein";
+import { isOurs } from "../../io/hidden.js";
 import { refusal, wrongCall } from "../../verify/core/errors.js";
 import { FOLDERS, RECORD_KINDS } from "../../verify/core/format.js";
 import { isDesktopFile } from "../../verify/core/seal/paths.js";
@@ -72,9 +73,6 @@ export function listWorkspace(root: string, notices: Notices): Workspace {
   }
   return { root, records, files, openings: under([FOLDERS.opening], () => true) };
 }
-
-/** Locks, temporary files, and what keeps an empty folder in git. */
-const isOurs = (name: string): boolean => /\/\.(evseal-[\w-]+\.tmp(\/.*)?|[^/]+\.lock|gitkeep|keep)$/.test(name);
 
 function* walk(root: string, folder: string): Generator<Source> {
   const entries = readdirSync(join(root, folder), { withFileTypes: true });
