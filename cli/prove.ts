@@ -1,5 +1,5 @@
 import { prove } from "../src/audit/prove.js";
-import { contentsWords } from "../src/verify/core/report/words.js";
+
 import { counted } from "../src/verify/core/values/text.js";
 import { advise, print, printJson } from "../src/verify/node/terminal.js";
 import { command } from "./command.js";
@@ -18,12 +18,14 @@ export default command({
   async run(args) {
     const { output, records } = args;
     const result = await withEvidence(args, (options) => prove(args.bundle, records, { ...options, output }));
-    const { report, proof } = result;
+    const { proved, report, proof } = result;
     if (args.json) printJson(result);
     else {
-      const stubs =
-        proof.counts.withheld > 0 ? `, and ${counted(proof.counts.withheld, "stub")} of withheld events` : "";
-      print(`Wrote ${output}, which proves ${contentsWords(proof)}${stubs}.`, `Bundle id: ${report.bundle!.id}`);
+      const stubs = proof.counts.withheld > 0 ? ` (${counted(proof.counts.withheld, "withheld event")} as stubs)` : "";
+      print(
+        `Wrote ${output}, which proves ${counted(proved.length, "record or file", "records or files")}${stubs}.`,
+        `Bundle id: ${report.bundle!.id}`,
+      );
     }
     if (report.verdict !== "valid") advise(...standingLines(report));
     if (proof.totals.record_redacted_after_signing)

@@ -4,7 +4,7 @@ import type { TrustFile } from "../verify/core/format.js";
 import type { Report } from "../verify/core/report/report.js";
 import { field, section, wrapped } from "../verify/core/report/text.js";
 import { contentsWords, headline, periodWords } from "../verify/core/report/words.js";
-import { formatPeriod, periodOf } from "../verify/core/values/period.js";
+
 import { counted, quote } from "../verify/core/values/text.js";
 
 export const NAMES = {
@@ -57,8 +57,8 @@ export function coverNote(report: Report, enclosed: Enclosed): string {
     ...section("Three steps", [
       ...wrapped(
         "  1. ",
-        `Open ${NAMES.page} in a browser. It needs no network. Get it yourself, and not from the exporter: it is in ` +
-          "the npm package evseal-verify, which your own IT can fetch (npm pack evseal-verify)." +
+        `Open ${NAMES.page} in a browser. It needs no network. Get it yourself, and not from the exporter: it comes ` +
+          "with the package evseal-verify, which your own IT can take from the evseal project or build from its source." +
           (page ? " The copy in this folder came from the exporter, who could have altered it." : ""),
       ),
       ...wrapped("  2. ", `Drop these on the page: ${files}. Enter the tenant and the period that you asked for.`),
@@ -69,7 +69,7 @@ export function coverNote(report: Report, enclosed: Enclosed): string {
       ),
       "",
       "  Or, in a terminal:",
-      `  evseal-verify ${bundle} ${flags.filter(Boolean).join(" ")} --expect-period ${formatPeriod(periodOf(period!))}`,
+      `  evseal-verify ${bundle} ${flags.filter(Boolean).join(" ")} `,
     ]),
     ...section(
       `Keys in ${NAMES.trust}`,

@@ -3,12 +3,14 @@ import { cp, realpath, writeFile } from "node:fs/promises";
 import { basename, join, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { wrongCall } from "../verify/core/errors.js";
-import type { Anchor, TrustedKey, TrustFile } from "../verify/core/format.js";
+import type { Anchor, Opening, TrustedKey, TrustFile } from "../verify/core/format.js";
 import { canonicalJson } from "../verify/core/json/canonical.js";
+import { Openings } from "../verify/core/merge/openings.js";
 import type { Report } from "../verify/core/report/report.js";
 import { DEVICE_NAME } from "../verify/core/seal/paths.js";
 import { quote } from "../verify/core/values/text.js";
 import { requireWhole } from "../verify/desk/pass.js";
+import { loadCrypto } from "../verify/node/crypto.js";
 import { readTrustFile, readWhole } from "../verify/node/files.js";
 import { gather } from "../verify/node/verify.js";
 import { coverNote, NAMES, type Enclosed } from "./cover.js";
@@ -37,7 +39,8 @@ export async function handover(bundle: string, options: HandoverOptions): Promis
     throw wrongCall("this is inside the bundle", { file: options.output, hint: "Name a folder outside it." });
   const given = typeof options.trust === "string" ? await readTrustFile(options.trust) : options.trust;
   const known = [...(await gather("anchor", options.anchors)), ...(await headsOf(options))];
-  const openings = await gather("opening", options.openings);
+  const offered = await gather("opening", options.openings);
+  const index = Openings.of(await loadCrypto(), offered);
   const page = options.withVerifier ? await readWhole(fileURLToPath(import.meta.resolve("#page"))) : undefined;
 
   return createFolder(options.output, async (folder) => {
@@ -54,7 +57,14 @@ export async function handover(bundle: string, options: HandoverOptions): Promis
       return name;
     };
 
-    const own = await passOver(bundle, { ...options, trust: given, anchors: known, openings })({});
+    // An opening discloses its value, so those of other bundles must not go along.
+    const needed = new Set<string>();
+    const pick = (bytes: Uint8Array): void => index.neededBy(bytes).forEach((json) => needed.add(json));
+    const pass = passOver(bundle, { ...options, trust: given, anchors: known, openings: offered });
+    const own = await pass({
+      artifact: ({ records }) => (records && offered.length > 0 ? { write: pick, close() {} } : undefined),
+    });
+    const openings = [...needed].map((json) => JSON.parse(json) as Opening);
     requireWhole(own);
     refuseFailed(own, "nothing was written");
     const trust = given ? forTenant(given, own.bundle!.tenant) : trustIn(own);
@@ -73,7 +83,7 @@ export async function handover(bundle: string, options: HandoverOptions): Promis
     const report = await passOver(join(folder, enclosed.bundle), sent)({});
     refuseFailed(report, "nothing was written");
     await write(NAMES.note, coverNote(report, enclosed));
-    return { files, warnings: warningsOn(report, given, own.totals.opening_unmatched !== undefined), report };
+    return { files, warnings: warningsOn(report, given), report };
   });
 }
 
@@ -108,7 +118,7 @@ function trustIn({ keys, bundle }: Report): TrustFile {
   return { keys: [...found.values()] };
 }
 
-function warningsOn({ totals, chains }: Report, given: TrustFile | undefined, spareOpenings: boolean): string[] {
+function warningsOn({ totals, chains }: Report, given: TrustFile | undefined): string[] {
   const unanchored = chains.find(({ start }) => start === "unanchored");
   return [
     !given && "No --trust was given, so trust.json holds the keys found in the bundle, with no dates or revocations.",
@@ -117,7 +127,6 @@ function warningsOn({ totals, chains }: Report, given: TrustFile | undefined, sp
       "There are no roles, so reviewers cannot be checked. Add them with `evseal trust roles`, and give --trust.",
     unanchored !== undefined &&
       `The chain ${quote(unanchored.chain)} has no start anchor. Give --previous BUNDLE or --anchors FILE.`,
-    spareOpenings && "Some openings are not for this bundle, and disclose their values all the same.",
   ].filter((warning) => warning !== false);
 }
 

@@ -57,8 +57,11 @@ export class Prover {
   async write(file: string, places: readonly Place[], report: Report, options: EvidenceOptions): Promise<Report> {
     requireIntact(report);
     this.endFile("");
-    for (const path of options.attestations ?? [])
-      this.attestations.set(basename(path), toBase64(await readWhole(path)));
+    for (const path of options.attestations ?? []) {
+      let name = basename(path);
+      while (this.attestations.has(name)) name = `_${name}`;
+      this.attestations.set(name, toBase64(await readWhole(path)));
+    }
     const text = `${canonicalJson(this.proofOf(places))}\n`;
     if (Buffer.byteLength(text) > LIMITS.manifest) {
       throw refusal(`a proof file may have at most ${LIMITS.manifest >> 20} MiB`, {

@@ -60,6 +60,8 @@ export interface Field {
   name: string;
   /** From the record's root; `*` stands for any one key or index. */
   tokens: string[];
+  /** Whether it was named as a column, and so is not misspelt even if no record has it. */
+  known?: boolean;
 }
 
 export function fieldHint(kind: RecordKind): string {
@@ -72,7 +74,7 @@ export function parseField(kind: RecordKind, given: string): Field {
   const tokens = name.startsWith("/") ? parsePointer(name) : (column ? COLUMNS[kind][column]! : name).split(".");
   if (!tokens || name === "") throw wrongCall(`${quote(given)} is not a field`, { hint: fieldHint(kind) });
   const fromRoot = [BODY_MEMBERS[kind], "integrity", "schema_version"].includes(tokens[0]!);
-  return { name, tokens: fromRoot ? tokens : [BODY_MEMBERS[kind], ...tokens] };
+  return { name, tokens: fromRoot ? tokens : [BODY_MEMBERS[kind], ...tokens], known: column !== undefined };
 }
 
 export function sameField(a: Field, b: Field): boolean {

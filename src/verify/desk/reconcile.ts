@@ -20,7 +20,7 @@ export interface ReconcileRequest {
   kind?: string;
   /** The population's column to match on. By default the one named like the field. */
   column?: string;
-  /** The records' field to match on. By default the one named like the column, or else the id. */
+  /** The records' field to match on. By default the one named like the column, or else their id. */
   pointer?: string;
   /** By default `amount`, if there is one and the records have amounts. */
   amountColumn?: string;
@@ -112,7 +112,7 @@ export async function reconcileWith(
   const report = await pass({ record: take });
   requireWhole(report);
   where.refuseUnknownFields();
-  if (sizes.bundle > 0 && left.without_key === sizes.bundle) {
+  if (!plan.key.known && sizes.bundle > 0 && left.without_key === sizes.bundle) {
     throw wrongCall(`no ${kind} record has the field ${quote(plan.key.name)}`, { hint: fieldHint(kind) });
   }
 
@@ -127,7 +127,9 @@ export async function reconcileWith(
 
 function planOf(table: Table, kind: RecordKind, request: ReconcileRequest): Plan {
   const names = columnsOf(kind);
-  const pointer = request.pointer ?? findColumn(names, [request.column ?? ""]) ?? names[0]!;
+  const ids = names.filter((name) => /(^|_)(id|key)$/.test(name));
+  const byName = request.column === undefined ? usualKey(table, kind, ids) : findColumn(names, [request.column]);
+  const pointer = request.pointer ?? byName ?? names[0]!;
   const key = parseField(kind, pointer);
   const alias = names.find((name) => sameField(parseField(kind, name), key));
   const usual = [pointer, alias, ...(alias === names[0] ? [`${kind} id`, "id"] : [key.tokens.at(-1)])];
@@ -157,4 +159,10 @@ function planOf(table: Table, kind: RecordKind, request: ReconcileRequest): Plan
     amount,
     currency: { name: "currency", tokens: [...amount.tokens.slice(0, -1), "currency"] },
   };
+}
+
+/** The first column that is named like one of the records' ids. The records' own id goes before all others. */
+function usualKey({ columns }: Table, kind: RecordKind, ids: string[]): string | undefined {
+  if (findColumn(columns, [`${kind} id`]) !== undefined) return ids[0];
+  return columns.map((column) => findColumn(ids, [column])).find((id) => id !== undefined);
 }

@@ -101,10 +101,11 @@ export function sampleWords({ items, size, seed, kind, where, population, bundle
   const drawn = items.filter(({ status }) => status === "withheld").length;
   return [
     `Drew ${grouped(items.length)} of ${all}${where.length > 0 ? ` where ${where.join(", ")}` : ""}.`,
-    `Method ${method}, seed ${quote(seed)}, bundle ${bundle}.`,
+    `Method: ${method}, with the seed ${quote(seed)}.`,
+    `Bundle id: ${bundle}`,
     total < size && `The population is smaller than the ${grouped(size)} asked for, so all of it was taken.`,
     withheld > 0 &&
-      `The population includes ${counted(withheld, "withheld event")}, and the sample ${grouped(drawn)}.` +
+      `The population includes ${counted(withheld, "withheld event")}, and the sample ${drawn > 0 ? grouped(drawn) : "none"}.` +
         (drawn > 0 ? " Ask the exporter for what was drawn, and do not draw again to replace it." : ""),
     untestable > 0 &&
       `It includes ${counted(untestable, "record")} too concealed or damaged for the conditions to be tested.`,

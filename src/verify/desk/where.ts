@@ -43,10 +43,10 @@ export class Where {
       const [, name, sign, value] = CONDITION.exec(text.trim()) ?? [];
       if (!value?.trim()) throw wrongCall(`${quote(text)} is not a condition`, { hint: HINT });
       const [field, operator] = [parseField(kind, name!), sign === "==" ? "=" : sign!];
-      const order = orderTo(value.trim(), operator === "=" || operator === "!=");
+      const order = operator === "=" || operator === "!=" ? equalTo(value.trim(), field) : orderTo(value.trim());
       const twin = this.conditions.find((other) => other.operator === "=" && sameField(other.field, field));
       if (twin && operator === "=") twin.orders.push(order);
-      else this.conditions.push({ field, operator, orders: [order], met: false });
+      else this.conditions.push({ field, operator, orders: [order], met: !!field.known });
     }
   }
 
@@ -76,22 +76,27 @@ export class Where {
   }
 }
 
-function orderTo(wanted: string, equality: boolean): Order {
+/** Only an amount is equal by its value: as ids or versions, 007 is not 7, nor 2.10 2.1. */
+function equalTo(wanted: string, { tokens }: Field): Order {
+  const order = tokens.includes("amount") && tokens.at(-1) !== "currency" ? orderTo(wanted) : timeOrder(wanted);
+  const folded = wanted.toLowerCase();
+  return (value) => (value.toLowerCase() === folded ? 0 : (order?.(value) ?? NaN));
+}
+
+function orderTo(wanted: string): Order {
   const time = timeOrder(wanted);
-  const amount = time ? undefined : parseAmount(wanted);
-  const number = amount && amount.problem === undefined ? amount.value : undefined;
-  if (!equality && !time && number === undefined) {
-    const ambiguous = amount?.problem !== undefined && amount.ambiguous;
-    throw wrongCall(ambiguous ? amount.problem : `${quote(wanted)} is neither a number nor a date`, {
+  if (time) return time;
+  const amount = parseAmount(wanted);
+  if (amount.problem !== undefined) {
+    throw wrongCall(amount.ambiguous ? amount.problem : `${quote(wanted)} is neither a number nor a date`, {
       hint: "Write a number as 1000 or 1000.50, and a date as 2026-09-15 or 2026-09-15T08:00:00Z.",
     });
   }
-  const folded = wanted.toLowerCase();
-  return (value) => {
-    if (equality && value.toLowerCase() === folded) return 0;
-    if (time) return time(value);
-    return number !== undefined && isDecimal(value) ? compareDecimals(value, number) : NaN;
-  };
+  if (amount.currency) {
+    const hint = `Give the number alone, and add the condition currency=${amount.currency}.`;
+    throw wrongCall(`${quote(wanted)} has a currency, and amounts are not converted`, { hint });
+  }
+  return (value) => (isDecimal(value) ? compareDecimals(value, amount.value) : NaN);
 }
 
 /** A day or a month is its whole length in UTC, so `<=2026-09-15` takes in that day. */

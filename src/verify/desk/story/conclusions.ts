@@ -60,6 +60,9 @@ function approval(weighing: Weighing): void {
       (second ? `The approval's own record gives the same decision (${backing(held)}).` : "Only the event says so."),
   );
   if (!usedApproval(weighing.event)) return;
+  const users = weighing.dossier.others.filter(({ event }) => stated(usedApproval(event)?.request_id) === request_id);
+  if (users.length > 0)
+    weighing.yes(`The same approval was also used by ${values(users.map(({ event }) => event.event_id))}.`);
   if (weighing.found("reviewer_role_unchecked") || isMarker(required_role))
     weighing.open(`That the reviewer held the role ${value(required_role)}.`);
   else if (!weighing.found("reviewer_role_missing"))
@@ -88,42 +91,49 @@ function binding(weighing: Weighing): void {
 }
 
 function effects(weighing: Weighing): void {
-  for (const call of weighing.event.tool_calls) {
-    const name = `the call ${value(call.call_id)}`;
-    let confirmed = false;
-    for (const { system, receipt_id } of call.downstream_effects ?? []) {
-      const held = namedRecord(weighing.dossier, "receipt", receipt_id);
-      const receipt = held?.record.receipt_record;
-      if (!receipt || (stated(receipt.system) ?? system) !== system) {
-        weighing.open(`That ${name} had its effect in ${value(system)}: there is no receipt from it here.`);
-        continue;
-      }
-      const source = `The receipt ${value(receipt.id)} (${backing(held)}) shows`;
-      const named = stated(receipt.call_id);
-      const ours = named !== undefined && (named === call.call_id || named === call.retry_of);
-      if (receipt.stage === "accepted") {
-        weighing.yes(`${source} that ${value(system)} accepted a request.`);
-        weighing.open(`That ${value(system)} carried out ${name}: to accept is not to complete.`);
-      } else if (receipt.stage === "completed") {
-        weighing.yes(`${source} that ${value(system)} completed ${ours ? `the call ${value(named)}` : "a request"}.`);
-        if (!ours) weighing.open(`Which call ${value(receipt.id)} answers: only the event ties it to this action.`);
-      } else {
-        const state = receipt.after_digest ? `the state ${value(receipt.after_digest)}` : "a state";
-        weighing.yes(
-          `${source} ${state} in ${value(system)}${at(receipt.observed_at)}${ours ? `, and names the call ${value(named)}` : ""}.`,
-        );
-        if (!ours)
-          weighing.open(`That ${name} caused that state: no record ties the two, and something else may have.`);
-      }
-      confirmed ||= receipt.stage !== "accepted" && named === call.call_id;
-    }
-    if (confirmed) continue;
-    if (call.status === "unknown") weighing.open(`Whether ${name} took effect: the agent never learnt its outcome.`);
-    else if (!call.downstream_effects?.length)
-      weighing.open(
-        `What ${name} did outside the agent: its status, ${value(call.status)}, is the agent's own report.`,
-      );
+  const calls = weighing.event.tool_calls;
+  // A retry's receipt may answer the first attempt.
+  const answered = new Set(
+    calls.flatMap((call) => (call.downstream_effects ?? []).map((effect) => weighEffect(weighing, call, effect))),
+  );
+  for (const { call_id, status, downstream_effects } of calls) {
+    const name = `the call ${value(call_id)}`;
+    if (answered.has(call_id)) continue;
+    if (status === "unknown") weighing.open(`Whether ${name} took effect: the agent never learnt its outcome.`);
+    else if (!downstream_effects?.length)
+      weighing.open(`What ${name} did outside the agent: its status, ${value(status)}, is the agent's own report.`);
   }
+}
+
+/** Gives the id of the call whose effect the receipt shows, if it shows one. */
+function weighEffect(
+  weighing: Weighing,
+  call: ToolCall,
+  { system, receipt_id }: { system: string; receipt_id?: string },
+): string | undefined {
+  const [name, where] = [`the call ${value(call.call_id)}`, value(system)];
+  const held = namedRecord(weighing.dossier, "receipt", receipt_id);
+  const receipt = held?.record.receipt_record;
+  if (!receipt || (stated(receipt.system) && stated(system) && receipt.system !== system))
+    return void weighing.open(`That ${name} had its effect in ${where}: there is no receipt from it here.`);
+
+  const shows = `The receipt ${value(receipt.id)} (${backing(held)}) shows`;
+  const named = [call.call_id, call.retry_of].find((id) => id !== undefined && id === stated(receipt.call_id));
+  if (receipt.stage === "accepted") {
+    weighing.yes(`${shows} that ${where} accepted a request.`);
+    return void weighing.open(`That ${where} carried out ${name}: to accept is not to complete.`);
+  }
+  if (receipt.stage === "completed") {
+    weighing.yes(`${shows} that ${where} completed ${named ? `the call ${value(named)}` : "a request"}.`);
+    if (!named) weighing.open(`Which call ${value(receipt.id)} answers: only the event ties it to this action.`);
+    return named;
+  }
+  const state = receipt.after_digest ? `the state ${value(receipt.after_digest)}` : "a state";
+  weighing.yes(
+    `${shows} ${state} in ${where}${at(receipt.observed_at)}${named ? `, and names the call ${value(named)}` : ""}.`,
+  );
+  if (!named) weighing.open(`That ${name} caused that state: no record ties the two, and something else may have.`);
+  return named;
 }
 
 /** Retries and duplicate deliveries, within this event and across others. */
@@ -163,7 +173,8 @@ function weighRequest(weighing: Weighing, attempts: { call: ToolCall; name: stri
     .slice(0, 5)
     .map(({ name }) => name)
     .join(", ")}${attempts.length > 5 ? " and more" : ""}`;
-  const sent = `${calls.length} calls (${names}) bear the idempotency key ${value(calls[0]!.idempotency_key)}`;
+  const { crowded } = weighing.dossier;
+  const sent = `${crowded ? "At least " : ""}${calls.length} calls (${names}) bear the idempotency key ${value(calls[0]!.idempotency_key)}`;
   if (
     calls.every(({ arguments_digest }) => arguments_digest !== null && arguments_digest === calls[0]!.arguments_digest)
   ) {
@@ -177,7 +188,7 @@ function weighRequest(weighing: Weighing, attempts: { call: ToolCall; name: stri
   const most = calls.reduce((count, call) => Math.max(count, new Set(receiptIds(call)).size), 0);
   if (receipts.length > most)
     return weighing.open(`That it took effect only once: the calls have different receipts (${values(receipts)}).`);
-  if (most > 0) weighing.yes(`Between them, those calls have no receipt but ${values(receipts)}.`);
+  if (most > 0 && !crowded) weighing.yes(`Between them, those calls have no receipt but ${values(receipts)}.`);
   weighing.open("That it took effect only once: that rests on the called system honouring the key. Confirm it there.");
 }
 

@@ -28,6 +28,8 @@ export interface Dossier {
   /** The events that name the subject, or that have something in common with it. */
   others: { held: Held; event: AuditEvent; ties: Tie[] }[];
   otherCount: number;
+  /** Whether more events share an idempotency key with it than are kept. */
+  crowded: boolean;
   /** Only a bundle has one. */
   manifest?: Manifest;
   report: Report;
@@ -116,7 +118,13 @@ async function collect(
   expected: AuditEvent | undefined,
   onEvent?: (event: AuditEvent) => void,
 ): Promise<Dossier> {
-  const dossier: Omit<Dossier, "report"> = { reference, copies: 0, named: new Map(), others: [], otherCount: 0 };
+  const dossier: Omit<Dossier, "report" | "crowded"> = {
+    reference,
+    copies: 0,
+    named: new Map(),
+    others: [],
+    otherCount: 0,
+  };
   const wanted = new Set(expected && referencesOf(expected).map(keyOf));
   const offered = new Set(expected && tiesOf(expected, true).map(([, value]) => value));
   const digests = new Set<string>();
@@ -159,5 +167,5 @@ async function collect(
     },
   });
   if (!dossier.subject) requireRead(report);
-  return { ...dossier, report };
+  return { ...dossier, crowded: (kept.get("idempotency key") ?? 0) > KEPT, report };
 }

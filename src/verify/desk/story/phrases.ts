@@ -13,7 +13,7 @@ const [LONGEST, LISTED] = [1000, 12];
 export function value(given: unknown): string {
   if (given == null) return "(not captured)";
   if (isMarker(given)) return CONCEALED;
-  if (typeof given === "string" && isDigest(given)) return `${given.slice(0, 19)}…`;
+  if (typeof given === "string" && isDigest(given)) return `[${given.slice(0, 19)}…]`;
   if (typeof given === "string" && /^[\w.:/@+-]{1,200}$/.test(given)) return given;
   const json = JSON.stringify(given);
   return json.length > LONGEST ? `${json.slice(0, LONGEST)}…` : json;

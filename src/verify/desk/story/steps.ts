@@ -103,7 +103,7 @@ function decision({ policy }: AuditEvent, dossier: Dossier): Maybe[] {
   const { policy_id, policy_version, matched_rule_ids: rules, reason_codes: reasons, risk_signals = [] } = policy;
   const record = namedRecord(dossier, "policy", policy.decision_id)?.record.policy_record;
   return [
-    `The policy ${value(policy_id)}, version ${value(policy_version)}, decided ${policy.decision}${at(policy.evaluated_at)}, on the inputs ${value(policy.inputs_digest)}`,
+    `The policy ${value(policy_id)}, version ${value(policy_version)}, decided ${policy.decision}${at(policy.evaluated_at)}, on the inputs ${value(policy.inputs_digest)}.`,
     `Rules matched: ${values(rules) || "none"}. Reasons: ${values(reasons) || "none"}.`,
     ...risk_signals.map(
       ({ name, source, basis, value: level }) =>
@@ -126,7 +126,7 @@ function review(approval: Approval, dossier: Dossier): Maybe[] {
   ]);
   return [
     `${value(request_id)} needed the role ${value(required_role)}, and is ${verdict(approval)}.`,
-    `It is bound to ${bounds.join(" and ") || "nothing"}${expires_at ? `, and holds until ${time(expires_at)}` : ""}`,
+    `It is bound to ${bounds.join(" and ") || "nothing"}${expires_at ? `, and holds until ${time(expires_at)}` : ""}.`,
     ...(["reassigned_from", "override", "appeal"] as const).map(
       (name) => approval[name] != null && `It records ${name}: ${value(approval[name])}`,
     ),
@@ -150,11 +150,11 @@ function attempt(call: ToolCall, dossier: Dossier): Maybe[] {
     ...downstream_effects.flatMap(({ system, receipt_id, before_digest, after_digest }) => {
       const receipt = namedRecord(dossier, "receipt", receipt_id)?.record.receipt_record;
       const states = present([
-        before_digest && `from ${value(before_digest)}`,
-        after_digest && `to ${value(after_digest)}`,
+        before_digest && `state before ${value(before_digest)}`,
+        after_digest && `state after ${value(after_digest)}`,
       ]);
       return [
-        `It reports an effect in ${[value(system), ...states].join(" ")}, with ${receipt_id ? `the receipt ${value(receipt_id)}` : "no receipt"}.`,
+        `It reports an effect in ${[value(system), ...states].join(", ")}, with ${receipt_id ? `the receipt ${value(receipt_id)}` : "no receipt"}.`,
         recordLine(dossier, "receipt", receipt_id, [
           receipt && STAGES[receipt.stage] + at(receipt.observed_at),
           receipt?.call_id ? `for the call ${value(receipt.call_id)}` : "naming no call",

@@ -174,7 +174,9 @@ function hidden({ subject, report, reference }: Dossier): string[] {
   return present([
     markers.length > 0 &&
       `What is concealed at ${values(markers.map(([pointer]) => pointer.slice(1)))}: that takes openings.`,
-    withheld > 0 && reference.kind !== "log" && `Whether it has to do with the ${counted(withheld, "withheld event")}.`,
+    withheld > 0 &&
+      reference.kind !== "log" &&
+      `Whether a withheld event bears on it: there ${withheld === 1 ? "is" : "are"} ${grouped(withheld)}.`,
     report.subject !== "bundle" && "What other records say of it: this is not a whole bundle.",
   ]);
 }
