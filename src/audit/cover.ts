@@ -69,7 +69,7 @@ export function coverNote(report: Report, enclosed: Enclosed): string {
       ),
       "",
       "  Or, in a terminal:",
-      `  evseal-verify ${bundle} ${flags.filter(Boolean).join(" ")} `,
+      `  evseal-verify ${bundle} ${flags.filter(Boolean).join(" ")}`,
     ]),
     ...section(
       `Keys in ${NAMES.trust}`,
