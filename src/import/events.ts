@@ -51,7 +51,7 @@ export async function importEvents(options: EventsOptions): Promise<ImportReport
     expects: "one row an action: CSV, XLSX, JSON lines or a JSON array",
     openEnded: !map.rules.get("recorded_at")?.from.length,
     async work(run) {
-      const queue = new Queue(run);
+      const [queue, coverage] = [new Queue(run), new Coverage(map)];
       for (const source of run.sources) {
         let cells: Cells | undefined;
         for await (const row of (await MappedTable.open(run, source, map, options)).rows()) {
@@ -60,8 +60,9 @@ export async function importEvents(options: EventsOptions): Promise<ImportReport
           else queue.add(event, row.place);
           cells = row.cells;
         }
-        if (cells) noteColumns(map, cells, run);
+        if (cells) coverage.add(cells);
       }
+      coverage.note(run);
       await queue.store();
     },
   });
@@ -97,12 +98,26 @@ function named(problem: Problem, { leaves }: MappedRow): Problem {
   return typeof id === "string" ? { ...problem, problem: `event ${quote(id)}: ${problem.problem}` } : problem;
 }
 
-function noteColumns({ rules, where }: FieldMap, cells: Cells, { tally }: Run): void {
-  const { file, columns } = cells.table;
-  const sources = new Set([...[...rules.values()].flatMap(({ from }) => from), ...where.keys()]);
-  const used = new Set([...sources].map((source) => cells.column(source)));
-  for (const column of columns) if (!used.has(column)) tally.note(UNUSED, { file }, quote(column));
-  for (const source of sources) if (cells.column(source) === undefined) tally.note(NEVER, { file }, quote(source));
+/** Which columns went unused, and which of the map's were never seen, over all the files. */
+class Coverage {
+  private readonly sources: Set<string>;
+  private readonly seen = new Set<string>();
+  private readonly unused = new Set<string>();
+
+  constructor({ rules, where }: FieldMap) {
+    this.sources = new Set([...[...rules.values()].flatMap(({ from }) => from), ...where.keys()]);
+  }
+
+  add(cells: Cells): void {
+    const used = new Set([...this.sources].map((source) => cells.column(source)));
+    for (const column of cells.table.columns) if (!used.has(column)) this.unused.add(column);
+    for (const source of this.sources) if (cells.column(source) !== undefined) this.seen.add(source);
+  }
+
+  note({ tally }: Run): void {
+    for (const column of this.unused) tally.note(UNUSED, {}, quote(column));
+    for (const source of this.sources) if (!this.seen.has(source)) tally.note(NEVER, {}, quote(source));
+  }
 }
 
 /** Exports are often newest first, and a chain's time never goes back: one late event would drag all after it along. */

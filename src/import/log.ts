@@ -7,7 +7,7 @@ import { isObject, type JsonObject } from "../verify/core/values/pointer.js";
 import { findColumn } from "../verify/table/columns.js";
 import { parseForeignJson } from "../verify/table/json.js";
 import { DOCUMENT_LIMIT, unwrap } from "../verify/table/read.js";
-import { bytesOf, textOf, UNREADABLE } from "./frame/entries.js";
+import { afterPrefix, bytesOf, textOf, UNREADABLE } from "./frame/entries.js";
 import { EntryIds } from "./frame/ids.js";
 import { runImport, type ImportOptions, type ImportReport, type Run } from "./frame/run.js";
 import type { Source } from "./frame/sources.js";
@@ -38,6 +38,9 @@ const CLOCK = String.raw`\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AP]M)?(?:Z| ?[+-]
 const LINE_TIME = new RegExp(
   String.raw`(?:^|^[^[]{0,80}\[|^(?:time|ts)="?|^[A-Z]{4,8}:? +)(\d{1,4}[-/.]\w{1,3}[-/.]\d{1,4}[T :]${CLOCK})`,
 );
+
+/** A whole value, or one line of an indented one. */
+const STARTS_AS_JSON = /^\s*((\[\s*)?\{\s*["}]|"[^"]*"\s*:)|^\[$/;
 
 const BROKEN_JSON: Mishap = {
   what: "entries of damaged JSON, kept as digests of their text",
@@ -82,12 +85,12 @@ async function importFile(run: Run, source: Source, options: LogOptions): Promis
 
 function* recordsIn(text: string, run: Run, place: Place, options: LogOptions): Generator<JsonObject> {
   const { filter, tally } = run;
-  const parsed = /^\s*(\[\s*)?\{\s*["}]|^\[$/.test(text) ? parseForeignJson(text) : undefined;
+  const parsed = STARTS_AS_JSON.test(text) ? parseForeignJson(text) : undefined;
   if (!parsed) {
-    yield {
-      raw: filter.text(text),
-      occurred_at: entryTime(LINE_TIME.exec(text.slice(0, 200))?.[1], options, tally, place),
-    };
+    const occurred_at = entryTime(LINE_TIME.exec(text.slice(0, 200))?.[1], options, tally, place);
+    const { prefix = text, value } = afterPrefix(text) ?? {};
+    const known = isObject(value) && occurred_at === undefined && knownFields(value, run, place, options);
+    yield { raw: filter.text(prefix), body: filter.entry(value), occurred_at, ...known };
   } else if (parsed.fault !== undefined) {
     // Its content cannot be told from the rest.
     if (filter.keeps("raw")) yield { raw: filter.text(text) };

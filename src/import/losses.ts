@@ -10,6 +10,8 @@ import { errorCode, explain, readWhole } from "../verify/node/files.js";
 import { writeAtomically } from "../verify/node/write.js";
 
 export const IMPORTS_FOLDER = "imports";
+/** Imported events wait here for `sign`. */
+export const UNSIGNED_FOLDER = "unsigned";
 const FORMAT = "evseal-import/1";
 
 export interface ImportLoss {

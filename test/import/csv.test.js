@@ -145,7 +145,7 @@ test("the command prints its mapping, and a saved map gives the same records", a
     ...flags,
   ]);
   expect(status).toBe(0);
-  expect(stdout).toContain('Mapped as follows:\n  id: Nº\n  reviewer.id: "Quem, afinal"\n');
+  expect(stdout).toMatch(/Mapped as follows:\n {2}id: Nº\n {2}decision: .*\n {2}reviewer.id: "Quem, afinal"\n/);
   const again = await approvals(content, { map, workspace });
   expect(again.records).toMatchObject([{ added: 0, present: 2 }]);
   expect(again.of("approval").map(({ decision }) => decision)).toEqual(["approved", "rejected"]);

@@ -39,8 +39,13 @@ test("a row becomes an event that says which of its values the map gave", async 
   ];
   const given = row("e1", { calls, amount: "1.840", reasons: "late; damaged", purpose: "", ticket: 7, prompt: "Hi" });
   const result = await events([given, row("ping", { kind: "heartbeat" })]);
-  const assumed = ["actors/agent/type", "event_type", "evidence/manifest_ref", "privacy/access_policy_ref"];
-  assumed.push("privacy/classification", "requested_action/purpose", "requested_action/resource/type");
+  const assumed = ["actors/agent/type", "event_type", "evidence/manifest_ref", "execution/status"];
+  assumed.push(
+    "privacy/access_policy_ref",
+    "privacy/classification",
+    "requested_action/purpose",
+    "requested_action/resource/type",
+  );
   assumed.push("scope/organization_ref", "scope/retention_class");
   expect(result.of("event")).toEqual([
     {
@@ -100,6 +105,22 @@ test("events come out in the order of their collection", async () => {
   const at = (id, nanos) => row(id, { collected: `2026-09-03T09:15:02.${nanos}Z` });
   const result = await events([at("c", "5"), at("b", "000000002"), at("a", "000000001")]);
   expect(result.of("event").map(({ event_id }) => event_id)).toEqual(["a", "b", "c"]);
+});
+
+test("the builder warns of imported events until they are signed", async () => {
+  const { workspace, records } = await events([row("e1"), row("e2")]);
+  const cwd = scratch();
+  await evseal(["init", workspace]);
+  await evseal(["keygen", "-o", "key.pem", "--id", "k", "--purpose", "record"], { cwd });
+  const signAndBuild = async (input, bundle) => {
+    await evseal(["sign", "-", "--key", "key.pem", "-o", join(workspace, "events/a.jsonl")], { cwd, input });
+    const { status, stderr } = await evseal(["build", workspace, "--key", "key.pem", "-o", bundle], { cwd });
+    expect(status, stderr).toBe(0);
+    return stderr;
+  };
+  const [first, second] = readFileSync(records[0].file, "utf8").split(/(?<=\n)/);
+  expect(await signAndBuild(first, "1.tar")).toContain("1 imported event is not signed");
+  expect(await signAndBuild(second, "2.tar")).not.toContain("not signed");
 });
 
 test.each([

@@ -46,6 +46,17 @@ test("damaged JSON may hold a prompt, so only its digest is kept", async () => {
   expect(record).toEqual({ id: expect.any(String), source: "input", raw_digest: digestOf(cut) });
 });
 
+test("JSON in a plain line, or spread over several, keeps its prompt out too", async () => {
+  const input = `2026-09-03T09:15:42Z INFO {"tool":"pay","prompt":"Refund Ann","score":NaN}\n{\n  "prompt": "Refund Joe"\n}`;
+  const records = (await imported(importLog, input)).of("log");
+  expect(records[0]).toMatchObject({
+    raw: "2026-09-03T09:15:42Z INFO",
+    body: { tool: "pay", prompt: digestOf("Refund Ann"), score: "NaN" },
+    occurred_at: "2026-09-03T09:15:42Z",
+  });
+  expect(JSON.stringify(records)).not.toContain("Refund");
+});
+
 test("a CloudTrail record is known by its own id", async () => {
   const Records = [{ eventID: "e1", eventSource: "s3.amazonaws.com", eventTime: "2026-09-03T09:15:42Z" }];
   expect((await imported(importLog, JSON.stringify({ Records }))).of("log")).toEqual([

@@ -39,6 +39,16 @@ test("only a rule, or one of the format's own words, makes a result a decision",
   expect(await refused(imported(importOpa, input, { decisions: ["true=deny"] }))).toContain("is not a rule");
 });
 
+test("a name or a time before each line is passed over, and a line that lost its start is not", async () => {
+  const line = jsonl(onConsole(decision("d1", { input: { decision_id: "inner" } })));
+  const result = await imported(
+    importOpa,
+    `opa-1  | ${line}2026-09-03T09:15:42Z ${line.replace("d1", "d2")}${line.slice(20)}`,
+  );
+  expect(result.of("policy").map(({ id }) => id)).toEqual(["d1", "d2"]);
+  expect(result.count("could not be read")).toBe(1);
+});
+
 test("a kept input keeps a long number as its text", async () => {
   const input = '{"decision_id":"d1","input":{"account":9007199254740993,"password":"hunter2"}}';
   const [record] = (await imported(importOpa, input, { keep: ["input"] })).of("policy");

@@ -8,6 +8,7 @@ import { FLAG } from "../read/catalog.js";
 import { collect } from "../read/collect.js";
 import { SILENT_CHAINS } from "../read/earlier.js";
 import { collectFiles, type WorkspaceFile } from "../read/files.js";
+import { warnOfUnsigned } from "../read/unsigned.js";
 import { cutChains, type Cut } from "./chains.js";
 import { layOut, type Part } from "./contents.js";
 import { declareOmissions, declareRedactions } from "./declare.js";
@@ -47,6 +48,7 @@ export async function plan(job: Job): Promise<Plan> {
   const { tenant, quarantine } = await collect(job);
   const files = await collectFiles(job);
   const losses = await readImportLosses(job.workspace.root);
+  await warnOfUnsigned(job);
   checkRules(job);
 
   const scope = scopeOf(job, frame, tenant, losses);

@@ -1,6 +1,8 @@
 // The JSON values in a source, whichever way they are laid out.
 import { refusal, type Place } from "../../verify/core/errors.js";
+import type { JsonFault } from "../../verify/core/json/parse.js";
 import { splitJson, type Piece } from "../../verify/core/json/split.js";
+import { decodeUtf8 } from "../../verify/core/values/bytes.js";
 import { isObject, type JsonObject } from "../../verify/core/values/pointer.js";
 import { parseForeignJson } from "../../verify/table/json.js";
 import { DOCUMENT_LIMIT, unwrap } from "../../verify/table/read.js";
@@ -30,18 +32,27 @@ export async function* jsonEntries(run: Run, source: Source): AsyncGenerator<Ent
       const bytes = bytesOf(piece, file);
       const place = { file, line: piece.line };
       const parsed = parseForeignJson(bytes);
-      if (parsed.fault !== undefined) {
+      const whole = parsed.fault === undefined ? parsed : afterPrefix(decodeUtf8(bytes) ?? "");
+      if (!whole) {
+        const { fault, lineOffset } = parsed as JsonFault;
         // A console mixes other lines with its JSON. A line with a part of an object in it may be a damaged entry.
         const damaged = /[{"]\s*"?\s*:|\{\s*("|$)|^\[$/.test(Buffer.from(bytes.subarray(0, 4096)).toString());
-        run.tally.note(damaged ? UNREADABLE : NOT_JSON, { file, line: piece.line + parsed.lineOffset }, parsed.fault);
+        run.tally.note(damaged ? UNREADABLE : NOT_JSON, { file, line: piece.line + lineOffset }, fault);
         continue;
       }
-      for (const value of Array.isArray(parsed.value) ? (parsed.value as unknown[]) : unwrap(parsed.value)) {
+      for (const value of Array.isArray(whole.value) ? (whole.value as unknown[]) : unwrap(whole.value)) {
         if (isObject(value)) yield { value, place };
         else run.tally.note(UNREADABLE, place, "it is not a JSON object");
       }
     }
   }
+}
+
+/** The object that a line ends in, after a time or a name such as `docker compose logs` puts before it. */
+export function afterPrefix(text: string): { prefix: string; value: unknown } | undefined {
+  const [, prefix] = /^([^{"\n]+)\{\s*"/.exec(text) ?? [];
+  const parsed = prefix === undefined ? undefined : parseForeignJson(text.slice(prefix.length));
+  return parsed && parsed.fault === undefined ? { prefix: prefix!.trim(), value: parsed.value } : undefined;
 }
 
 /** A string that says something, or a number as its text. */

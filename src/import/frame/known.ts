@@ -40,7 +40,7 @@ export class Known {
       throw explain(error, folder);
     });
     const paths = names
-      .filter((name) => /^[^.].*\.jsonl?(\.gz)?$/i.test(basename(name)))
+      .filter((name) => /^[^.].*\.(jsonl?|ndjson)(\.gz)?$/i.test(basename(name)))
       .map((name) => join(folder, name));
     for (const path of paths) if (!earlier.has(path)) await this.loadFile(path, OTHER_FILE);
     for (const path of paths) if (earlier.has(path)) await this.loadFile(path, EARLIER_IMPORT);

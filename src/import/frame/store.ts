@@ -16,13 +16,11 @@ import type { JsonObject } from "../../verify/core/values/pointer.js";
 import { quote } from "../../verify/core/values/text.js";
 import { instantOf, later, type Instant } from "../../verify/core/values/time.js";
 import { createAtomically } from "../../verify/node/write.js";
+import { UNSIGNED_FOLDER } from "../losses.js";
 import { contentId } from "./ids.js";
 import { idIn, Known } from "./known.js";
 import { Appender } from "./spool.js";
 import type { Mishap, Tally } from "./tally.js";
-
-/** Events wait here for `sign`, out of the builder's sight. */
-export const UNSIGNED_FOLDER = "unsigned";
 
 export interface Stored {
   kind: RecordKind;

@@ -5,7 +5,7 @@ import { memberShape, shapeOf, type MapKind, type Shape } from "./shape.js";
 export interface Leaf {
   /** Undefined if the row has none, and `null` if a value map says that there is none. */
   value: unknown;
-  /** `assumed`: the map gave it for an empty cell or for `*`. `default`: it says nothing of the action. */
+  /** `assumed`: the map gave it, and the row does not say so. `default`: it says nothing of the action. */
   origin: "row" | "assumed" | "constant" | "default";
 }
 

@@ -32,6 +32,7 @@ const CURRENCY = "requested_action.amount.currency";
 export class Mapper {
   readonly cells: Cells;
   private readonly fields: Field[] = [];
+  private readonly decisionSources: string[];
   private readonly where: [string, ((word: string) => boolean)[]][];
 
   constructor(
@@ -40,6 +41,7 @@ export class Mapper {
     private readonly filter: Filter,
   ) {
     this.cells = new Cells(table);
+    this.decisionSources = map.rules.get("policy.decision")?.from ?? [];
     this.where = [...map.where].map(([source, words]) => [source, words.map(matcherOf)]);
     for (const [name, rule] of map.rules) {
       if (isBlankRule(rule)) continue;
@@ -90,7 +92,9 @@ export class Mapper {
     const cell = source === undefined ? field.constant : this.cells.value(row, source, item);
     const word = field.meanings.length > 0 || field.vocabulary ? plain(asText(cell)) : "";
     const given = field.meanings.find(({ fits }) => fits(word));
-    const origin = field.constant !== undefined ? "constant" : given?.assumes ? "assumed" : "row";
+    // That a blocked action did not run is what the controls test, and a decision does not show it.
+    const isInferred = given && name === "execution.status" && this.decisionSources.includes(source!);
+    const origin = field.constant !== undefined ? "constant" : given?.assumes || isInferred ? "assumed" : "row";
     const value = given ? given.meaning : cell;
     const converted = value == null ? { value } : this.convert(field, value, given !== undefined || !source);
     if (converted.problem !== undefined) {

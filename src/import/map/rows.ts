@@ -57,7 +57,7 @@ export class MappedTable {
       if (mapper.isWanted(row)) yield { ...mapper.map(row), row, place, cells: mapper.cells };
       else tally.note(UNWANTED);
     }
-    for (const line of table.passedOver) tally.note(NO_ROWS, { file, line }, "no row");
+    for (const line of table.passedOver) tally.note(NO_ROWS, { file }, `line ${line}`);
   }
 }
 

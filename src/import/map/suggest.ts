@@ -123,12 +123,14 @@ export function suggestColumns(map: FieldMap, columns: readonly string[], rows: 
       found.set("tool_calls.0.result_digest", digestOf("result tool_output output response"));
     }
   }
-  const rules = new Map(map.rules);
+  const rules = new Map<string, Rule>();
   for (const [field, suggested] of found) {
-    const given = rules.get(field);
+    const given = map.rules.get(field);
     const rule = { from: [], ...suggested, values: given?.values ?? suggested.values ?? [] };
     // `--value` alone leaves the choice of the column open.
-    if (!isBlankRule(rule) && (!given || (isBlankRule(given) && given.values.length > 0))) rules.set(field, rule);
+    if (given && !(isBlankRule(given) && given.values.length > 0)) rules.set(field, given);
+    else if (given ?? !isBlankRule(rule)) rules.set(field, rule);
   }
+  for (const [field, given] of map.rules) if (!rules.has(field)) rules.set(field, given);
   return { ...map, rules };
 }

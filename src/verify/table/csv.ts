@@ -71,7 +71,8 @@ async function* decoded(
       endedInReturn = text.endsWith("\r");
       return rest.replace(/\r\n?/g, "\n");
     } catch {
-      const hint = 'Save it as "CSV UTF-8" or as .xlsx.';
+      const hint =
+        'Save it as "CSV UTF-8" or as .xlsx, or name its encoding, such as --encoding windows-1252 or utf-16le.';
       throw refusal(`this is not ${decoder.encoding.toUpperCase()} text`, { file, hint });
     }
   };

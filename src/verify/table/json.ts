@@ -2,9 +2,11 @@
 import { parseJson, type Parsed } from "../core/json/parse.js";
 import { decodeUtf8 } from "../core/values/bytes.js";
 
-const MAY_ROUND = /(?:^|[:,[])\s*-?(?:[\d.]{16}|[\d.]+[eE][+-]?\d{3})/;
-const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"?|-?\d[\d.eE+-]*/g;
+const MAY_ROUND = /(?:^|[:,[])\s*-?(?:[\d.]{16}|[\d.]+[eE][+-]?\d{3}|NaN|Infinity)/;
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"?|-?\d[\d.eE+-]*|NaN|-?Infinity/g;
 const NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
+/** Python writes these, though JSON has no such numbers. */
+const NOT_FINITE = /^(?:NaN|-?Infinity)$/;
 const MAY_BE_CUT = /\\ud[89a-f]/i;
 const ESCAPE = /\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)/gi;
 
@@ -13,7 +15,9 @@ export function parseForeignJson(source: Uint8Array | string): Parsed {
   let text = typeof source === "string" ? source : decodeUtf8(source);
   if (text === undefined) return parseJson(source);
   if (MAY_ROUND.test(text)) {
-    text = text.replace(STRING_OR_NUMBER, (token) => (NUMBER.test(token) && !isExact(token) ? `"${token}"` : token));
+    text = text.replace(STRING_OR_NUMBER, (token) =>
+      NOT_FINITE.test(token) || (NUMBER.test(token) && !isExact(token)) ? `"${token}"` : token,
+    );
   }
   if (MAY_BE_CUT.test(text)) text = text.replace(ESCAPE, (escape, half?: string) => (half ? "\\ufffd" : escape));
   return parseJson(text);

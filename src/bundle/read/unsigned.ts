@@ -1,0 +1,29 @@
+// Events that were imported and never signed are in no bundle, and that must not go unsaid.
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { UNSIGNED_FOLDER } from "../../import/losses.js";
+import { parseJson } from "../../verify/core/json/parse.js";
+import { splitLines } from "../../verify/core/json/split.js";
+import { ABSENT } from "../../verify/core/merge/table.js";
+import { valueAt } from "../../verify/core/values/pointer.js";
+import { counted } from "../../verify/core/values/text.js";
+import { readChunks } from "../../verify/node/files.js";
+import type { Job } from "../job.js";
+import { keyOf } from "./facts.js";
+
+export async function warnOfUnsigned({ workspace, catalog, notices }: Job): Promise<void> {
+  const folder = join(workspace.root, UNSIGNED_FOLDER);
+  const names = existsSync(folder) ? readdirSync(folder).filter((name) => /^[^.].*\.jsonl$/.test(name)) : [];
+  for (const file of names.sort().map((name) => join(folder, name))) {
+    let count = 0;
+    for await (const pieces of splitLines(readChunks(file))) {
+      for (const { bytes = "" } of pieces) {
+        const id = valueAt(parseJson(bytes), ["value", "audit_event", "event_id"]);
+        if (typeof id === "string" && catalog.find(keyOf("event", id)) === ABSENT) count++;
+      }
+    }
+    if (count === 0) continue;
+    const events = counted(count, "imported event is", "imported events are");
+    notices.warn(`${events} not signed, and not sealed. Run \`evseal sign\` on this file, into events/.`, { file });
+  }
+}
