@@ -3,7 +3,7 @@ import { generateKeyPairSync, sign } from "node:crypto";
 import { json } from "node:stream/consumers";
 import { beforeAll, beforeEach, expect, test, vi } from "vitest";
 import { openSigner } from "../../dist/src/keys/open.js";
-import { expectSigns, fileWith, MESSAGE, rawPublic, refusalOf, serve } from "./support.js";
+import { expectSeals, expectSigns, fileWith, MESSAGE, rawPublic, refusalOf, serve } from "./support.js";
 
 const arn = (id) => `arn:aws:kms:eu-west-1:111122223333:key/${id}`;
 const edwards = () => ({ spec: "ECC_NIST_EDWARDS25519", ...generateKeyPairSync("ed25519") });
@@ -61,6 +61,8 @@ test.each([
   await expectSigns(await openSigner(key), rawPublic(KEYS.one.publicKey));
   expect(region).toBe(expected);
 });
+
+test("a key in KMS seals a bundle", () => expectSeals("awskms:alias/seal"));
 
 test("an alias that moves does not change the signer", async () => {
   const signer = await openSigner("awskms:alias/seal");

@@ -1,8 +1,9 @@
 import { generateKeyPairSync } from "node:crypto";
+import { readdirSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { openSigner } from "../../dist/src/keys/open.js";
-import { findProgram } from "../support/run.js";
-import { expectSigns, fileWith, MESSAGE, rawPublic, refusalOf } from "./support.js";
+import { evseal, findProgram, scratch } from "../support/run.js";
+import { expectSeals, expectSigns, fileWith, MESSAGE, rawPublic, refusalOf } from "./support.js";
 
 const openssl = findProgram("openssl");
 const { privateKey, publicKey } = generateKeyPairSync("ed25519");
@@ -21,6 +22,16 @@ describe.skipIf(!openssl)("a program", () => {
     ["base64", "| base64"],
   ])("may print its signature as %s", async (_, filter) => {
     await expectSigns(await openSigner(program(`cat >"${message}"; ${SIGN} ${filter}`)), rawPublic(publicKey));
+  });
+
+  test("seals a bundle", () => expectSeals(program(`cat >"${message}"; ${SIGN}`)));
+
+  test("whose signature is wrong leaves no bundle", async () => {
+    const [workspace, cwd] = [scratch(), scratch()];
+    await evseal(["init", workspace]);
+    const args = ["build", workspace, "--period", "2026-09", "--key", program("head -c 64 /dev/zero"), "-o", "b.tar"];
+    expect(await evseal(args, { cwd })).toMatchObject({ status: 1, stderr: expect.stringMatching(/does not verify/) });
+    expect(readdirSync(cwd)).toEqual([]);
   });
 
   test.each([

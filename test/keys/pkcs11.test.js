@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { beforeAll, beforeEach, describe, expect, test, vi } from "vitest";
 import { openSigner } from "../../dist/src/keys/open.js";
 import { findProgram, scratch } from "../support/run.js";
-import { expectSigns, fileWith, must, refusalOf } from "./support.js";
+import { expectSeals, expectSigns, fileWith, must, refusalOf } from "./support.js";
 
 const [softhsm, tool] = ["softhsm2-util", "pkcs11-tool"].map(findProgram);
 const MODULE = ["/usr/lib", "/usr/local/lib", "/opt/homebrew/lib"]
@@ -35,6 +35,8 @@ describe.skipIf(!softhsm || !tool)("a key in SoftHSM", () => {
   ])("signs when it is named as %s", async (path, label) => {
     await expectSigns(await openSigner(uri(path)), publicKeys[label]);
   });
+
+  test("seals a bundle", () => expectSeals(uri("token=audit%20keys;object=first")));
 
   test("takes its PIN from a file", async () => {
     vi.stubEnv("EVSEAL_PKCS11_PIN", "");

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { beforeAll, beforeEach, describe, expect, test, vi } from "vitest";
 import { openSigner } from "../../dist/src/keys/open.js";
 import { findProgram, scratch } from "../support/run.js";
-import { expectSigns, MESSAGE, must, refusalOf, start } from "./support.js";
+import { expectSeals, expectSigns, MESSAGE, must, refusalOf, start } from "./support.js";
 
 const [agent, add, keygen] = ["ssh-agent", "ssh-add", "ssh-keygen"].map(findProgram);
 
@@ -24,6 +24,8 @@ describe.skipIf(!agent || !add || !keygen)("a key in ssh-agent", () => {
     await must(add, ["-D"]);
     await must(add, [file("nist"), file("seal")]);
   });
+
+  test("seals a bundle", () => expectSeals("ssh-agent:seal"));
 
   test("needs no name if it is the only Ed25519 key", async () => {
     await expectSigns(await openSigner("ssh-agent"), publicKey("seal"));

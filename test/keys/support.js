@@ -1,11 +1,11 @@
 import { spawn } from "node:child_process";
 import { createPublicKey, verify } from "node:crypto";
 import { once } from "node:events";
-import { writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { afterAll, expect } from "vitest";
-import { run, scratch } from "../support/run.js";
+import { EVSEAL, run, scratch } from "../support/run.js";
 
 export const MESSAGE = Buffer.from("DSSEv1 4 test 5 hello");
 
@@ -28,6 +28,20 @@ export const rawPublic = (key) => Buffer.from(key.export({ format: "jwk" }).x, "
 export async function expectSigns(signer, publicKey = signer.publicKey) {
   const jwk = { kty: "OKP", crv: "Ed25519", x: Buffer.from(publicKey).toString("base64url") };
   expect(verify(null, MESSAGE, createPublicKey({ key: jwk, format: "jwk" }), await signer.sign(MESSAGE))).toBe(true);
+}
+
+/** Trusts a key, seals with it and verifies, by the commands. The names make the longest message that a seal signs. */
+export async function expectSeals(key) {
+  const cwd = scratch();
+  const evseal = (...args) => must(process.execPath, [EVSEAL, ...args], { cwd });
+  const name = '"'.repeat(128);
+  mkdirSync(join(cwd, "workspace"));
+  const settings = { tenant: name, export: { id: name, period: "2026-09" } };
+  writeFileSync(join(cwd, "workspace/evseal.yaml"), JSON.stringify(settings));
+  await evseal("trust", "add", key, "--purpose", "seal");
+  await evseal("build", "workspace", "--key", key, "-o", "bundle.tar");
+  const report = JSON.parse(await evseal("verify", "bundle.tar", "--trust", "trust.json", "--json"));
+  expect(report).toMatchObject({ verdict: "valid", keys: [{ purpose: "seal", trusted: true }] });
 }
 
 /** The error for the user that a call ends in, as the command would print it. */

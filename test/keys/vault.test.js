@@ -1,7 +1,7 @@
 import { beforeAll, beforeEach, describe, expect, test, vi } from "vitest";
 import { openSigner } from "../../dist/src/keys/open.js";
 import { findProgram, scratch } from "../support/run.js";
-import { expectSigns, MESSAGE, refusalOf, serve, start } from "./support.js";
+import { expectSeals, expectSigns, MESSAGE, refusalOf, serve, start } from "./support.js";
 
 const vault = findProgram("vault");
 const ROOT_TOKEN = "test-root-token";
@@ -39,6 +39,8 @@ describe.skipIf(!vault)("a key in Vault's transit engine", () => {
     vi.stubEnv("VAULT_TOKEN", ROOT_TOKEN);
     vi.stubEnv("VAULT_NAMESPACE", "");
   });
+
+  test("seals a bundle", () => expectSeals("vault:seal"));
 
   test("signs with a token that may only read it and sign", async () => {
     vi.stubEnv("VAULT_TOKEN", `${await tokenFor("sealer", `${READ}\n${SIGN}`)}\n`);
