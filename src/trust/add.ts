@@ -10,7 +10,7 @@ import { readOffer, type Offer } from "./source.js";
 import { editTrustFile } from "./store.js";
 
 /** For keys only. Each overrides what the source says, and what the trust file said of the same key. */
-export interface AddOptions {
+export interface AddTrustOptions {
   keyId?: string;
   purposes?: Purpose[];
   tenants?: string[];
@@ -27,7 +27,7 @@ export interface Added {
 }
 
 /** Adds the keys, timestamp roots or ledger keys of `source` to a trust file, which is made if it is missing. */
-export async function addTrust(file: string, source: string, options: AddOptions = {}): Promise<Added> {
+export async function addTrust(file: string, source: string, options: AddTrustOptions = {}): Promise<Added> {
   const offer = await readOffer(source);
   refuseMisplacedOptions(offer, options);
   for (const { x } of offer.keys) await refuseWeakKey(Buffer.from(x, "base64url"), offer.file);
@@ -45,7 +45,7 @@ export async function addTrust(file: string, source: string, options: AddOptions
   );
 }
 
-function refuseMisplacedOptions({ file, keys, roots }: Offer, options: AddOptions): void {
+function refuseMisplacedOptions({ file, keys, roots }: Offer, options: AddTrustOptions): void {
   if (options.keyId !== undefined && keys.length > 1) {
     throw wrongCall(`this holds ${keys.length} keys, and --id names one`, {
       file,
@@ -63,7 +63,13 @@ function refuseMisplacedOptions({ file, keys, roots }: Offer, options: AddOption
   }
 }
 
-function addKey(trust: TrustFile, offered: OfferedKey, options: AddOptions, offer: Offer, file: string): TrustedKey {
+function addKey(
+  trust: TrustFile,
+  offered: OfferedKey,
+  options: AddTrustOptions,
+  offer: Offer,
+  file: string,
+): TrustedKey {
   const kid = keyIdOf(Buffer.from(offered.x, "base64url"), options.keyId ?? offered.kid);
   refuseTakenId(trust, { ...offered, kid }, file);
   const key = trust.keys.find((known) => known.kid === kid) ?? { ...offered, kid, purposes: offered.purposes ?? [] };
