@@ -47,6 +47,7 @@ test("the commands that it suggests can be pasted", async () => {
   expect(stdout.trim().split("\n"), stderr).toEqual(
     commands.slice(1).map((line) => (/tampered/.test(line) ? "1" : "0")),
   );
+  expect(stderr).not.toMatch(/not sealed/);
 });
 
 test("it runs again over its own files, and keeps the user's", async () => {

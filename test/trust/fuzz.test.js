@@ -1,4 +1,4 @@
-// Whatever the bytes, a reader gives a result or an error for the user. FUZZ_RUNS and FUZZ_SEED search further.
+// Whatever the bytes, a reader gives a result or an error for the user.
 import { createPrivateKey, createPublicKey } from "node:crypto";
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -13,9 +13,9 @@ import { setRoles } from "../../dist/src/trust/roles.js";
 import { parseTrustFile } from "../../dist/src/verify/core/trust/file.js";
 import { expectSigns } from "../keys/support.js";
 import { SEAL_KEY } from "../support/forge.js";
+import { runs } from "../support/fuzz.js";
 import { scratch } from "../support/run.js";
 
-const RUNS = { numRuns: Number(process.env.FUZZ_RUNS ?? 250), seed: Number(process.env.FUZZ_SEED ?? 1) };
 const [source, trust] = ["source", "trust.json"].map((name) => join(scratch(), name));
 
 const ssh = sshpk.parsePrivateKey(SEAL_KEY.pem, "pem");
@@ -93,7 +93,7 @@ async function survives(inputs, read) {
     // What was written is a trust file that verifiers take.
     if (existsSync(trust)) expect(() => parseTrustFile(readFileSync(trust), trust)).not.toThrow();
   });
-  await fc.assert(property, RUNS);
+  await fc.assert(property, runs(200));
   expect([...seen].sort()).toEqual(["read", "refused"]);
 }
 
