@@ -6,7 +6,7 @@ import tseslint from "typescript-eslint";
 export default defineConfig(
   { ignores: ["**/dist/", "src/verify/core/generated/", ".ci/tools/", ".bench/", "evseal-demo/"] },
   js.configs.recommended,
-  { files: ["**/*.js"], languageOptions: { globals: globals.node } },
+  { files: ["**/*.{js,cjs}"], languageOptions: { globals: globals.node } },
   {
     files: ["**/*.ts"],
     extends: [tseslint.configs.recommendedTypeChecked],

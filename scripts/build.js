@@ -5,6 +5,17 @@ import { fileURLToPath } from "node:url";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 
+// npm would link the command to its temporary clone, remove the clone, and report success.
+const { npm_config_global, npm_config_install_links } = process.env;
+if (
+  npm_config_global === "true" &&
+  npm_config_install_links !== "true" &&
+  /[\\/]git-clone[^\\/]*$/.test(process.cwd())
+) {
+  console.error("To install evseal globally from a git URL, add --install-links.");
+  process.exit(1);
+}
+
 if (!existsSync("node_modules/typescript")) {
   // The flags undo what an outer `npm install -g` or `--omit=dev` passes down through the environment.
   execSync("npm ci --ignore-scripts --include=dev --global=false --location=project --prefix=.", {

@@ -4,4 +4,7 @@ import { loadCrypto } from "./crypto.js";
 import { serve } from "./pool.js";
 
 const crypto = await loadCrypto();
-serve((job: Job) => checkFile(crypto, job));
+serve(
+  (job: Job) => checkFile(crypto, job),
+  ({ lines }) => [lines.numbers.buffer],
+);

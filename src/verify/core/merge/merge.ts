@@ -2,6 +2,7 @@
 import type { RecordKind } from "../format.js";
 import type { EntryFacts } from "../record/facts.js";
 import type { FileResult } from "../record/job.js";
+import { unpack } from "../record/packed.js";
 import type { Code } from "../report/codes.js";
 import type { Flag, Where } from "../report/findings.js";
 import type { RecordStatus } from "../report/report.js";
@@ -46,7 +47,7 @@ export class Merge implements Flags {
   async add(result: FileResult): Promise<void> {
     this.addWholeFile(result);
     const seen = new Map(result.seen.map((record) => [record.line, record]));
-    for (const { line, status: own, facts } of result.lines) {
+    for (const { line, status: own, facts } of unpack(result.lines)) {
       this.where =
         facts.kind === "event" ? { path: result.path, line, event_id: facts.id } : { path: result.path, line };
       this.codes = [];

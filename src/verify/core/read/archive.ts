@@ -2,7 +2,7 @@
 import { FOLDERS, LIMITS } from "../format.js";
 import { Stop } from "../report/findings.js";
 import { isDesktopFile } from "../seal/paths.js";
-import { collect } from "../values/bytes.js";
+import { collectSized } from "../values/bytes.js";
 import type { Container, Entry } from "./entry.js";
 
 export interface Archive {
@@ -82,7 +82,7 @@ async function findHead(pass: AsyncGenerator<Entry, void>, once: boolean): Promi
 
 async function readHeadFile({ size, chunks }: Entry, name: string): Promise<Uint8Array> {
   const limit = name === SEAL ? LARGEST_SEAL : LIMITS.manifest;
-  const bytes = size > limit ? undefined : await collect(chunks, limit);
+  const bytes = size > limit ? undefined : await collectSized(chunks, size);
   if (bytes) return bytes;
   if (name === SEAL) throw new Stop("seal_malformed", "it is far larger than any seal", { path: SEAL });
   throw new Stop("limit_exceeded", `the manifest is larger than ${LIMITS.manifest >> 20} MiB`, { path: MANIFEST });

@@ -8,7 +8,7 @@ import { Stop, type Findings } from "../report/findings.js";
 import { advance, type Run } from "../run.js";
 import { isDesktopFile } from "../seal/paths.js";
 import type { SealedManifest } from "../seal/seal.js";
-import type { Chunks } from "../values/bytes.js";
+import { collectSized, type Chunks } from "../values/bytes.js";
 import { readAttestation, type Attestations } from "../witness/attestations.js";
 import { outOfOrder, type Archive } from "./archive.js";
 import type { Entry } from "./entry.js";
@@ -74,16 +74,12 @@ export class Contents {
     this.awaited.delete(artifact.path);
     if (!artifact.records) return this.hashFile(artifact, entry);
 
-    const whole = new Uint8Array(Math.min(artifact.size, entry.size));
-    let size = 0;
-    for await (const chunk of upToSealedSize(artifact, entry)) {
-      whole.set(chunk, size);
-      size += chunk.length;
-    }
-    const bytes = whole.subarray(0, size);
+    const bytes = (await collectSized(upToSealedSize(artifact, entry), Math.min(artifact.size, entry.size)))!;
     const sink = await this.run.observer.artifact?.(artifact);
     await sink?.write(bytes.slice());
-    await sink?.close(size === artifact.size && `sha256:${this.run.host.crypto.sha256Hex(bytes)}` === artifact.digest);
+    await sink?.close(
+      bytes.length === artifact.size && `sha256:${this.run.host.crypto.sha256Hex(bytes)}` === artifact.digest,
+    );
 
     if (index !== this.turn) return void this.spooled.set(index, await this.run.host.spool(bytes));
     await this.submit(this.turn++, bytes);

@@ -19,6 +19,7 @@ import { checkDigest } from "./digest.js";
 import type { FileResult, Job } from "./job.js";
 import { readLine } from "./line.js";
 import { Opener } from "./opener.js";
+import { Packer } from "./packed.js";
 import { checkRecord, fits, type Checked, type Checking } from "./record.js";
 
 /** Many small files on one thread share their context, and a trust file may be large. */
@@ -37,13 +38,14 @@ export function checkFile(crypto: Crypto, job: Job): FileResult {
     if (!(error instanceof Stop)) throw error;
     check.result.limitExceeded = { message: error.message, where: check.where };
   }
-  return check.result;
+  return { ...check.result, lines: check.packer.finish() };
 }
 
 class FileCheck implements Checking {
   private readonly findings = new Findings();
   readonly opener: Opener;
-  readonly result: FileResult;
+  readonly packer = new Packer();
+  readonly result: Omit<FileResult, "lines">;
   /** The line in hand, and the codes found on it. */
   where: Where = {};
   private codes: Code[] = [];
@@ -58,7 +60,6 @@ class FileCheck implements Checking {
       size: bytes.length,
       findings: this.findings.byCode,
       lineCount: 0,
-      lines: [],
       uninterpreted: {},
       copies: new Map(),
       signers: new Map(),
@@ -124,7 +125,7 @@ class FileCheck implements Checking {
   ): void {
     const { result, codes } = this;
     const status = stub ? "not_performed" : statusOf(codes);
-    if (facts) result.lines.push({ line, status, facts });
+    if (facts) this.packer.add({ line, status, facts });
     else
       (result.uninterpreted[kind] ??= { failed: 0, not_performed: 0 })[
         status === "failed" ? status : "not_performed"

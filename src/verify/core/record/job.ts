@@ -2,12 +2,11 @@
 import type { Anchor, Artifact, ArtifactKind, RecordKind } from "../format.js";
 import type { SeenRecord } from "../observer.js";
 import type { FoundByCode, Where } from "../report/findings.js";
-import type { RecordStatus } from "../report/report.js";
 import type { EmbeddedKey } from "../trust/keyring.js";
 import { concat } from "../values/bytes.js";
 import type { Context } from "./context.js";
-import type { EntryFacts, RecordFacts } from "./facts.js";
 import type { OpeningsByMarker } from "./opener.js";
+import type { Packed } from "./packed.js";
 
 /** A sealed file; or bare records or the lines of a proof file, with where each ends in `bytes`. */
 export type Lines = { path: string; bytes: Uint8Array<ArrayBuffer> } & (
@@ -25,8 +24,8 @@ export interface FileResult {
   size: number;
   findings: FoundByCode;
   lineCount: number;
-  /** The lines that could be interpreted, with what they were found to be so far. */
-  lines: { line: number; status: RecordStatus; facts: EntryFacts | RecordFacts }[];
+  /** The lines that could be interpreted. */
+  lines: Packed;
   /** The others, which are only counted: there may be millions. */
   uninterpreted: Partial<Record<RecordKind, Record<"failed" | "not_performed", number>>>;
   /** How many copies name each redaction. */

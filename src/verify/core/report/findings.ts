@@ -24,6 +24,7 @@ export type Flag = (code: Code, message: Message) => void;
 export type FoundByCode = Map<Code, { total: number; first: Found[] }>;
 
 export const LISTED = 100;
+const LONGEST_ID = 1024;
 
 /** Counts every finding and keeps the first of each code, so that a million bad records make a short report. */
 export class Findings {
@@ -36,7 +37,11 @@ export class Findings {
     let at = kept.first.length;
     while (at > 0 && precedes(where, kept.first[at - 1]!)) at--;
     if (at === LISTED) return;
-    kept.first.splice(at, 0, { message: wordsOf(message), ...where });
+    const found = { message: wordsOf(message), ...where };
+    // A copy, since a slice would keep the whole of a huge id in memory.
+    if (where.event_id && where.event_id.length > LONGEST_ID)
+      found.event_id = structuredClone(`${where.event_id.slice(0, LONGEST_ID)}…`);
+    kept.first.splice(at, 0, found);
     kept.first.length = Math.min(kept.first.length, LISTED);
   }
 

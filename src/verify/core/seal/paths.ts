@@ -28,9 +28,9 @@ export function pathFault(kind: ArtifactKind, path: string): string | undefined 
 /** Two paths that cannot both be unpacked where letter case is ignored: equal, or one a folder of the other. */
 export function findClash(paths: readonly string[]): [string, string] | undefined {
   // With `/` made the lowest character, a path and whatever clashes with it are neighbours once sorted.
-  const sorted = paths
-    .map((path) => ({ path, key: `${path.toLowerCase()}/`.replaceAll("/", "\0") }))
-    .sort((a, b) => (a.key < b.key ? -1 : a.key > b.key ? 1 : 0));
-  const at = sorted.findIndex(({ key }, i) => sorted[i + 1]?.key.startsWith(key));
-  return at === -1 ? undefined : [sorted[at]!.path, sorted[at + 1]!.path];
+  const keyOf = (path: string): string => `${path.toLowerCase()}/`.replaceAll("/", "\0");
+  const keys = paths.map(keyOf).sort();
+  const at = keys.findIndex((key, i) => keys[i + 1]?.startsWith(key));
+  if (at === -1) return undefined;
+  return [paths.find((path) => keyOf(path) === keys[at])!, paths.findLast((path) => keyOf(path) === keys[at + 1])!];
 }

@@ -40,6 +40,18 @@ export async function collect(chunks: Chunks, limit: number): Promise<Uint8Array
   return concat(parts);
 }
 
+/** `collect`, in half the memory, for a stream whose size is known. */
+export async function collectSized(chunks: Chunks, size: number): Promise<Uint8Array<ArrayBuffer> | undefined> {
+  const whole = new Uint8Array(size);
+  let filled = 0;
+  for await (const chunk of chunks) {
+    if (filled + chunk.length > size) return undefined;
+    whole.set(chunk, filled);
+    filled += chunk.length;
+  }
+  return whole.subarray(0, filled);
+}
+
 /** The first `size` bytes or more (fewer only at the end), and the whole stream again. */
 export async function peek(chunks: Chunks, size: number): Promise<{ head: Uint8Array; chunks: Chunks }> {
   const iterator = chunks[Symbol.asyncIterator]();

@@ -1,0 +1,14 @@
+// `npm run bench [-- PART...]` prints the tables of docs/performance.md.
+import { cpus } from "node:os";
+import { scale, speed, start } from "./events.js";
+import { extremes, files } from "./files.js";
+import { limits } from "./limits.js";
+import { remove } from "./measure.js";
+
+const PARTS = { start, speed, scale, files, extremes, limits };
+const asked = process.argv.slice(2);
+if (asked.some((name) => !(name in PARTS))) throw new Error(`the parts are ${Object.keys(PARTS).join(", ")}`);
+
+console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0].model}`);
+for (const [name, part] of Object.entries(PARTS)) if (asked.length === 0 || asked.includes(name)) await part();
+remove(".");
