@@ -1,3 +1,4 @@
+import { quote } from "../src/verify/core/values/text.js";
 import { withProgress } from "../src/verify/node/progress.js";
 import { advise, print, printJson } from "../src/verify/node/terminal.js";
 import { attest } from "../src/witness/attest.js";
@@ -28,11 +29,11 @@ export default command({
     const result = await withProgress((onProgress) => attest(bundle, { ...options, onProgress }));
     advise(...result.warnings);
     if (json) return printJson(result);
-    const what = `${result.type} by ${result.by}${result.time === undefined ? "" : `, at ${result.time}`}`;
+    const what = `${result.type} by ${quote(result.by)}${result.time === undefined ? "" : ` (${result.time})`}`;
     if (!result.added) return print(`${output ?? bundle} already has the ${what}.`);
     if (output === undefined)
-      return print(`Added a ${what}, to ${bundle} as ${result.path}.`, `Bundle id: ${result.id}`);
-    print(`Wrote a ${what}, to ${output}.`, `Bundle id: ${result.id}`);
+      return print(`Added a ${what} to ${bundle} as ${result.path}.`, `Bundle id: ${result.id}`);
+    print(`Wrote a ${what} to ${output}.`, `Bundle id: ${result.id}`);
     advise(`Hand it over with the bundle: evseal verify ${bundle} --attestation ${output}`);
   },
 });

@@ -74,12 +74,9 @@ const check = subcommand({
       print(
         `It only grew since ${since}: ${entries(result.since)} unchanged, ${grouped(result.size - result.since)} added.`,
       );
-    } else {
-      advise(
-        "That does not show that it only grew. Keep a copy of its file `checkpoint`, and give it to --since next time.",
-      );
     }
     if (result.saved !== undefined) print(`Wrote ${counted(result.saved, "anchor")} to ${saveAnchors}.`);
+    if (since === undefined) advise("To see that it only grew, keep a copy of its file `checkpoint` for --since.");
     if (trust === undefined) advise("The key was the folder's own. With --trust, it must be one that you trust.");
   },
 });

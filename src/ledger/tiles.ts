@@ -1,6 +1,8 @@
 // The files of https://c2sp.org/tlog-tiles, as they stand for a tree of a given size.
-import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { readFileSync } from "node:fs";
+import { mkdir, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { refusal, type EvsealError } from "../verify/core/errors.js";
 import { errorCode, explain } from "../verify/node/files.js";
 import { syncFolder, withTemporary } from "../verify/node/write.js";
@@ -77,11 +79,13 @@ export class TileReader {
   ): Promise<{ bytes: Buffer; file: string; width: number; stored: number }> {
     const width = this.widthOf(level, index);
     if (width === 0) return { bytes: Buffer.of(), file: this.dir, width, stored: 0 };
+    // Handing so small a read to another thread costs more than the read. Other work gets its turn between files.
+    await setImmediate();
     // A writer may have filled a partial tile and removed it since the checkpoint was read.
     for (const stored of new Set([width, WIDTH])) {
       const file = tilePath(this.dir, level, index, stored);
       try {
-        return { bytes: await readFile(file), file, width, stored };
+        return { bytes: readFileSync(file), file, width, stored };
       } catch (error) {
         if (errorCode(error) !== "ENOENT") throw explain(error, file);
       }
@@ -124,7 +128,7 @@ export function writeTiles(dir: string, files: AsyncIterable<TileFile>): Promise
   });
 }
 
-/** Renames the files 0, 1, 2… of `staging` to `paths`. A checkpoint must not outlast, in a power cut, any name on the way. */
+/** Renames the files 0, 1, 2… of `staging` to `paths`, so that each name survives a power cut if the checkpoint does. */
 async function publish(dir: string, staging: string, paths: readonly string[]): Promise<void> {
   const folders = new Set<string>();
   for (const [number, path] of paths.entries()) {

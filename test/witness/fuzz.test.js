@@ -1,16 +1,13 @@
-// Seeded, so that a failure repeats. EVSEAL_FUZZ=100 runs a hundred times as many cases, from a new seed.
+// The parsers of notes, proofs and tokens, given changed evidence and arbitrary bytes.
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { parseLedgerKey } from "../../dist/src/verify/core/witness/note.js";
 import { checkTimestamp } from "../../dist/src/verify/core/witness/timestamp.js";
 import { checkLedgerProof, parseCheckpoint } from "../../dist/src/verify/core/witness/tlog.js";
 import { loadCrypto } from "../../dist/src/verify/node/crypto.js";
-import { stored } from "./support.js";
+import { runs } from "../support/fuzz.js";
 import { testLog } from "./log.js";
-
-const SCALE = Number(process.env.EVSEAL_FUZZ ?? 0);
-const runs = (numRuns) => (SCALE ? { numRuns: numRuns * SCALE } : { numRuns, seed: 3161 });
-const TIMEOUT = { timeout: SCALE ? 0 : undefined };
+import { stored } from "./support.js";
 
 /** `original` with a few stretches dropped, replaced, or copied from elsewhere in it. */
 function mutants(original) {
@@ -31,7 +28,7 @@ describe("notes and proofs", async () => {
   const leaves = [..."abcdefghijk"].map((text) => Buffer.from(text));
   const proof = log.proof(leaves, 5);
 
-  test("no changed proof is trusted, unless it only gained lines that count for nothing", TIMEOUT, () => {
+  test("no changed proof is trusted, unless it only gained lines that count for nothing", () => {
     const withoutSignatures = (text) => text.slice(0, text.lastIndexOf("\n\n")).replace(/^extra .*\n/m, "");
     const property = fc.property(mutants(Buffer.from(proof)).map(String), (text) => {
       if (checkLedgerProof(crypto, text, leaves[5], [key]).status !== "trusted") return;
@@ -41,14 +38,14 @@ describe("notes and proofs", async () => {
     fc.assert(property, runs(5000));
   });
 
-  test("no changed verifier key is read as another key", TIMEOUT, () => {
+  test("no changed verifier key is read as another key", () => {
     const property = fc.property(mutants(Buffer.from(log.verifierKey)).map(String), (text) => {
       expect(parseLedgerKey(crypto, text) ?? key).toEqual(key);
     });
     fc.assert(property, runs(2000));
   });
 
-  test("any text is refused, and nothing is thrown", TIMEOUT, () => {
+  test("any text is refused, and nothing is thrown", () => {
     const piece = fc.oneof(fc.constantFrom(...proof.split(/([\n ])/), "\ud800", "\n\n"), fc.string({ unit: "binary" }));
     const texts = fc.array(piece, { size: "medium" }).map((pieces) => pieces.join(""));
     const property = fc.property(texts, fc.constantFrom("", "c2sp.org/tlog-proof@v1\nindex 0\n\n"), (text, head) => {
@@ -63,7 +60,7 @@ describe("tokens", () => {
   const [token, data] = [stored("timestamp.tsr"), stored("seal.json")];
   const roots = JSON.parse(stored("trust.json")).timestamp_roots;
 
-  test("no changed token is trusted with another time, accuracy or authority", TIMEOUT, async () => {
+  test("no changed token is trusted with another time, accuracy or authority", async () => {
     const honest = await checkTimestamp(token, data, roots);
     expect(honest.status).toBe("trusted");
     const property = fc.asyncProperty(mutants(token), async (bytes) => {
@@ -73,7 +70,7 @@ describe("tokens", () => {
     await fc.assert(property, runs(600));
   });
 
-  test("a changed root never makes it throw", TIMEOUT, async () => {
+  test("a changed root never makes it throw", async () => {
     const der = Buffer.from(roots[0].replace(/-.*-/g, ""), "base64");
     const property = fc.asyncProperty(mutants(der), async (bytes) => {
       const pem = `-----BEGIN CERTIFICATE-----\n${bytes.toString("base64")}\n-----END CERTIFICATE-----\n`;
@@ -95,7 +92,7 @@ describe("tokens", () => {
     expect((await checkTimestamp(bytes, data, roots)).status).toBe("invalid");
   });
 
-  test("any bytes are invalid", TIMEOUT, async () => {
+  test("any bytes are invalid", async () => {
     const property = fc.asyncProperty(fc.uint8Array({ size: "medium" }), fc.boolean(), async (bytes, wrap) => {
       expect((await checkTimestamp(wrap ? tagged(0x30, bytes) : bytes, data, roots)).status).toBe("invalid");
     });
