@@ -1,11 +1,12 @@
 // What may be archived. Nothing can be taken back afterwards, so the bundle is verified first.
 import { stat } from "node:fs/promises";
 import { refusal, wrongCall } from "../verify/core/errors.js";
-import type { Manifest, SignedEvent } from "../verify/core/format.js";
+import type { Manifest } from "../verify/core/format.js";
 import type { Report } from "../verify/core/report/report.js";
 import { explain } from "../verify/node/files.js";
 import { fileContent, type Content } from "./content.js";
 import type { ArchivedBundle } from "./format.js";
+import { Scopes } from "./scopes.js";
 import { causesOf, verifyBundle, type VerifyingOptions } from "./verifying.js";
 
 export interface AdmitOptions extends VerifyingOptions {
@@ -20,9 +21,7 @@ export interface Admitted {
   manifest: Manifest;
   content: Content;
   report: Report;
-  /** The events' retention classes. */
-  classes: Set<string>;
-  legalHold: boolean;
+  scopes: Scopes;
 }
 
 async function stampOf(file: string): Promise<string> {
@@ -39,16 +38,11 @@ export async function admit(file: string, options: AdmitOptions): Promise<Admitt
   const { onProgress } = options;
   const stamp = await stampOf(file);
   const content = await fileContent(file, (done, total) => onProgress?.("hashing", done, total));
-  const classes = new Set<string>();
-  let [manifest, legalHold] = [undefined as Manifest | undefined, false];
+  const scopes = new Scopes();
+  let manifest: Manifest | undefined;
   const report = await verifyBundle(file, options, {
     bundle: (seen) => void (manifest = seen.manifest),
-    record({ kind, record }) {
-      if (kind !== "event" || !record) return;
-      const { scope } = (record as SignedEvent).audit_event;
-      classes.add(scope.retention_class);
-      legalHold ||= scope.legal_hold === true;
-    },
+    artifact: (artifact) => scopes.sinkFor(artifact),
   });
   // Uploads are held to the hashes, so this ties what is stored to what was verified.
   if ((await stampOf(file)) !== stamp) {
@@ -69,8 +63,8 @@ export async function admit(file: string, options: AdmitOptions): Promise<Admitt
     throw refusal("this carries openings, and under a lock their values could never be erased", { file, hint });
   }
 
-  const { tenant, previous, supersedes, retention } = manifest;
+  const { tenant, previous, supersedes } = manifest;
   const { id: export_id, period } = manifest.export;
   const bundle = { id: report.bundle.id, tenant, export_id, period, previous, supersedes, verdict: report.verdict };
-  return { bundle, manifest, content, report, classes, legalHold: legalHold || retention?.legal_hold === true };
+  return { bundle, manifest, content, report, scopes };
 }

@@ -79,13 +79,14 @@ function checkedName(name: string): string {
 }
 
 function planLock(
-  { manifest, classes, legalHold }: Admitted,
+  { manifest, scopes }: Admitted,
   stores: Store[],
   options: PutOptions,
   warnings: string[],
 ): { lock: Lock; reason: string } {
-  const { until, reason, unknown } = retentionOf(manifest, classes, options);
-  const lock: Lock = { mode: options.mode ?? "COMPLIANCE", retain_until: until, legal_hold: legalHold };
+  const { until, reason, unknown } = retentionOf(manifest, scopes.classes, options);
+  const legal_hold = scopes.legalHold || manifest.retention?.legal_hold === true;
+  const lock: Lock = { mode: options.mode ?? "COMPLIANCE", retain_until: until, legal_hold };
   const enforced = stores.some(({ locks }) => locks);
   for (const name of unknown) {
     const problem = `the retention class ${quote(name)} states no length`;

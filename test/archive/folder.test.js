@@ -84,6 +84,18 @@ describe("put", () => {
     expect(result.receipt.copies[0].lock).toMatchObject({ retain_until: "2106-10-01T00:00:00Z", legal_hold: true });
   });
 
+  test("takes the class and hold of a redacted copy, and of an event that fails", async () => {
+    const scoped = (scope) => ({ audit_event: { scope } });
+    const copy = { redacted: { record: scoped({ retention_class: "80y" }), redactions: [] } };
+    const concealed = ["a", "b"].map((digit) => scoped({ retention_class: `concealed:sha256:${digit.repeat(64)}` }));
+    const event = ["{", "null", copy, scoped({ legal_hold: true }), ...concealed];
+    const { result } = await archived({ allowFailed: true }, { contents: { event } });
+    expect(result.copies[0].lock).toMatchObject({ retain_until: "2106-10-01T00:00:00Z", legal_hold: true });
+    expect(result.warnings.slice(1)).toEqual([
+      'the retention class "concealed" states no length, so it was not counted',
+    ]);
+  });
+
   test("again changes nothing, even with another trust file; other bytes are refused", async () => {
     const { store, bundle, beside } = await archived();
     const again = await archivePut(bundle.file, store, { trust: { keys: trust.keys } });
