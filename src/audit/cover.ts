@@ -4,7 +4,6 @@ import type { TrustFile } from "../verify/core/format.js";
 import type { Report } from "../verify/core/report/report.js";
 import { field, section, wrapped } from "../verify/core/report/text.js";
 import { contentsWords, headline, periodWords } from "../verify/core/report/words.js";
-
 import { counted, quote } from "../verify/core/values/text.js";
 
 export const NAMES = {

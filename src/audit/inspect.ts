@@ -1,12 +1,10 @@
 // A bundle's manifest. Only the seal and its key are checked, so it takes no longer for a large bundle.
 import { wrongCall } from "../verify/core/errors.js";
 import { ARTIFACT_KINDS, type ArtifactKind, type Manifest } from "../verify/core/format.js";
-import { NO_TRUST } from "../verify/core/given.js";
 import { identify } from "../verify/core/read/target.js";
 import type { Finding, KeySummary } from "../verify/core/report/report.js";
-import { startRun } from "../verify/core/run.js";
 import { withSeal } from "../verify/core/subject/bundle.js";
-import { requireRead } from "../verify/desk/pass.js";
+import { requireRead, sealRun } from "../verify/desk/pass.js";
 import { readTrustFile } from "../verify/node/files.js";
 import { withHost } from "../verify/node/host.js";
 import { sourceAt } from "../verify/node/sources.js";
@@ -22,7 +20,7 @@ export interface Inspection {
 }
 
 export async function inspect(bundle: string, options: { trust?: string } = {}): Promise<Inspection> {
-  const trust = options.trust === undefined ? NO_TRUST : await readTrustFile(options.trust);
+  const trust = options.trust === undefined ? undefined : await readTrustFile(options.trust);
   const source = await sourceAt(bundle);
   let manifest: Manifest | undefined;
   const tally = await withHost(1, async (host) => {
@@ -33,7 +31,7 @@ export async function inspect(bundle: string, options: { trust?: string } = {}):
         hint: "`evseal verify` and `evseal show` read proof files and bare records.",
       });
     }
-    const run = startRun(host, { trust, anchors: [], openings: [], attestations: [], expect: {}, series: false }, {});
+    const run = sealRun(host, trust);
     return withSeal(run, target.container, (sealed, { findings }) => {
       const { signer, tenant, export: made } = (manifest = sealed.manifest);
       const use = { purpose: "seal", tenant, at: made.created_at, stampedBy: undefined } as const;

@@ -3,6 +3,9 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { show } from "../../dist/src/audit/show.js";
 import { tellStory } from "../../dist/src/verify/desk/story/story.js";
+import { scoutEvent } from "../../dist/src/verify/desk/story/scout.js";
+import { withHost } from "../../dist/src/verify/node/host.js";
+import { sourceAt } from "../../dist/src/verify/node/sources.js";
 import { passOver } from "../../dist/src/audit/evidence.js";
 import { auditEvent, digest, jsonLines, POLICY_TEXT } from "../support/events.js";
 import { concealAt, signChain, TRUST } from "../support/forge.js";
@@ -205,8 +208,24 @@ describe("other things to show", () => {
     expect(said(story)).toContain("The policy record dec_000002 is not in this file");
   });
 
+  test("the scout saves a pass, and a wrong guess changes nothing but the time", async () => {
+    const { bundle } = await desk(entries);
+    const tell = async (scout) => {
+      let passes = 0;
+      const pass = (observer) => (passes++, passOver(bundle, { trust: TRUST })(observer));
+      return { story: await tellStory(pass, "evt_000009", scout), passes };
+    };
+    const { story } = await tell();
+    const scout = (id) => withHost(1, async (host) => scoutEvent(host, await sourceAt(bundle), id));
+    expect(await tell(scout)).toEqual({ story, passes: 1 });
+    expect(await tell(async () => auditEvent(3))).toEqual({ story, passes: 2 });
+  });
+
   test("evidence that changes between the passes is refused", async () => {
-    const paths = [(await desk(entries)).bundle, (await desk(tampered(entries))).bundle];
+    const paths = [
+      (await desk(entries)).bundle,
+      (await desk(tampered(entries, undefined, "dec_000001", "dec_000003"))).bundle,
+    ];
     const pass = (observer) => passOver(paths.shift(), { trust: TRUST })(observer);
     await expect(tellStory(pass, "evt_000001")).rejects.toThrow("changed while it was being read");
   });

@@ -1,12 +1,21 @@
 // What the audit procedures share: each sees the evidence in a pass that verifies it, and says how far that went.
 import { refusal, wrongCall } from "../core/errors.js";
+import type { TrustFile } from "../core/format.js";
+import { NO_TRUST } from "../core/given.js";
+import type { Host } from "../core/host.js";
 import type { Observer } from "../core/observer.js";
 import { CODES } from "../core/report/codes.js";
 import type { Finding, Report } from "../core/report/report.js";
 import { placeWords } from "../core/report/words.js";
+import { startRun, type Run } from "../core/run.js";
 
 /** Verifies the evidence from its start, each time that it is called. */
 export type Pass = (observer: Observer) => Promise<Report>;
+
+/** For work that goes no further than the seal. */
+export function sealRun(host: Host, trust: TrustFile = NO_TRUST): Run {
+  return startRun(host, { trust, anchors: [], openings: [], attestations: [], expect: {}, series: false }, {});
+}
 
 export function joinObservers(first: Observer, second: Pick<Observer, "bundle" | "attestation" | "record">): Observer {
   return {

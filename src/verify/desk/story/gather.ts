@@ -6,6 +6,7 @@ import type { Report } from "../../core/report/report.js";
 import { stated } from "../../core/values/marker.js";
 import { requireRead, type Pass } from "../pass.js";
 import { idOfSeen, keyOf, type Reference } from "../reference.js";
+import type { Scout } from "./scout.js";
 
 /** A line without its bytes, which would keep its whole file in memory. */
 export type Held = Omit<SeenRecord, "bytes">;
@@ -93,31 +94,32 @@ function hold({ kind, path, line, record, stub, redactions, status, codes }: See
   return { kind, path, line, record, stub, redactions, status, codes };
 }
 
-class Found extends Error {}
+/** Ends a pass that has met the event, and was not keeping what that needs. */
+class Unexpected extends Error {
+  constructor(readonly event: AuditEvent) {
+    super();
+  }
+}
 
 /**
- * Supporting records go by before the event that names them. Rather than keep them all, a first pass goes as far as
- * the event to learn what to keep. All that is shown comes from the second, which runs to its verdict.
+ * Supporting records go by before the event that names them. Rather than keep them all, a pass is told which event to
+ * expect: by the scout, or else by a pass that ends on meeting it. All that is shown comes from one pass with a verdict.
  */
-export async function gather(pass: Pass, reference: Reference): Promise<Dossier> {
-  if (reference.kind !== "event") return collect(pass, reference, undefined);
-  let event: AuditEvent | undefined;
-  const first = await collect(pass, reference, undefined, (found) => {
-    event = found;
-    throw new Found();
-  }).catch((error) => (error instanceof Found ? undefined : Promise.reject(error as Error)));
-  if (first) return first;
-  const dossier = await collect(pass, reference, event);
-  if (JSON.stringify(eventOf(dossier.subject)) === JSON.stringify(event)) return dossier;
+export async function gather(pass: Pass, reference: Reference, scout?: Scout): Promise<Dossier> {
+  const guess = reference.kind === "event" ? await scout?.(reference.id) : undefined;
+  const attempt = (expected: AuditEvent | undefined): Promise<Dossier | Unexpected> =>
+    collect(pass, reference, expected).catch((error: Error) =>
+      error instanceof Unexpected ? error : Promise.reject(error),
+    );
+  let result = await attempt(guess);
+  if (result instanceof Unexpected) result = await attempt(result.event);
+  if (!(result instanceof Unexpected)) return result;
   throw refusal("the evidence changed while it was being read", { hint: "Wait until it is written, and try again." });
 }
 
-async function collect(
-  pass: Pass,
-  reference: Reference,
-  expected: AuditEvent | undefined,
-  onEvent?: (event: AuditEvent) => void,
-): Promise<Dossier> {
+const needsOf = (event: AuditEvent): string => JSON.stringify([referencesOf(event), tiesOf(event, true)]);
+
+async function collect(pass: Pass, reference: Reference, expected: AuditEvent | undefined): Promise<Dossier> {
   const dossier: Omit<Dossier, "report" | "crowded"> = {
     reference,
     copies: 0,
@@ -153,7 +155,7 @@ async function collect(
       if (isSubject(seen, reference)) {
         if (dossier.copies++ > 0) return;
         dossier.subject = hold(seen);
-        if (event) onEvent?.(event);
+        if (event && !(expected && needsOf(expected) === needsOf(event))) throw new Unexpected(event);
       } else if (event) {
         const ties = tiesTo(event);
         if (!ties) return;
@@ -167,5 +169,7 @@ async function collect(
     },
   });
   if (!dossier.subject) requireRead(report);
+  // What was kept for an event that the pass never met is tied to nothing.
+  if (expected && !eventOf(dossier.subject)) Object.assign(dossier, { named: new Map(), others: [], otherCount: 0 });
   return { ...dossier, crowded: (kept.get("idempotency key") ?? 0) > KEPT, report };
 }

@@ -11,6 +11,7 @@ import { parseReference, REFERENCE_HINT, referenceWords, type Reference } from "
 import { conclusionsOf, type Conclusions } from "./conclusions.js";
 import { eventOf, gather, type Dossier, type Held } from "./gather.js";
 import { absence, at, backing, declared, present, value, values } from "./phrases.js";
+import type { Scout } from "./scout.js";
 import { actionWords, stepsOf, type Section } from "./steps.js";
 
 export interface Story extends Reference, Conclusions {
@@ -33,9 +34,9 @@ export interface Story extends Reference, Conclusions {
 const FIELDS = 200;
 const RETOLD: Code[] = ["record_unsigned", "field_not_captured", "outcome_unattributed", "input_expired"];
 
-/** `name` is `KIND:ID`. An event takes two passes. */
-export async function tellStory(pass: Pass, name: string): Promise<Story> {
-  const dossier = await gather(pass, parseReference(name));
+/** `name` is `KIND:ID`. Without a `scout`, an event takes two passes. */
+export async function tellStory(pass: Pass, name: string, scout?: Scout): Promise<Story> {
+  const dossier = await gather(pass, parseReference(name), scout);
   const { reference, subject, file, report } = dossier;
   if (!subject && !file && dossier.otherCount === 0 && !isDeclaredAbsent(dossier)) {
     throw refusal(`there is no ${referenceWords(reference)} here`, {
