@@ -6,7 +6,7 @@ import { CSV_KINDS, importCsv, type CsvReport } from "../src/import/csv.js";
 import { draftEventMap, importEvents } from "../src/import/events.js";
 import type { ImportOptions, ImportReport } from "../src/import/frame/run.js";
 import { importLog } from "../src/import/log.js";
-import { DECIMAL_MARKS } from "../src/import/map/rules.js";
+import { DECIMAL_MARKS, type MapOptions } from "../src/import/map/rules.js";
 import { importOpa } from "../src/import/opa.js";
 import { importOtlp } from "../src/import/otlp.js";
 import { DATE_ORDERS } from "../src/io/dates.js";
@@ -40,7 +40,9 @@ const ROWS = {
   ...DATES,
 };
 
-const withRules = <Args extends { column?: string[]; value?: string[]; set?: string[] }>(args: Args) => ({
+const withRules = <Args extends { column?: string[]; value?: string[]; set?: string[] }>(
+  args: Args,
+): Args & MapOptions => ({
   ...args,
   columns: args.column,
   values: args.value,

@@ -135,7 +135,7 @@ class Queue {
         hint: "A workspace has one. Name it with --set scope.organization_ref=NAME, or choose rows with --where COLUMN=WORD.",
       });
     }
-    const time = instantOf((event.recorded_at as string | undefined) ?? event.occurred_at);
+    const time = instantOf(event.recorded_at ?? event.occurred_at);
     const row = this.run.spool.put([event, place]);
     this.times.set(this.times.add(), 0, Number(time >> 16n));
     this.times.set(row, 1, Number(time & 0xffffn));

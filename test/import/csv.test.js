@@ -63,6 +63,13 @@ test("a workbook gives the same, from the sheet that has the table", async () =>
   expect((await approvals(two, { sheet: "may" })).of("approval")).toEqual([RECORDS[0]]);
 });
 
+test("a workbook's times keep their seconds", async () => {
+  const times = Array.from({ length: 60 }, (_, second) => new Date(Date.UTC(2026, 8, 3, 9, 15, second)));
+  const rows = times.map((value, at) => [`apr_${at}`, { value, format: "yyyy-mm-dd hh:mm:ss" }]);
+  const records = (await approvals(await writeXlsxFile([["id", "decided_at"], ...rows]).toBuffer())).of("approval");
+  expect(records.map(({ decided_at }) => new Date(decided_at))).toEqual(times);
+});
+
 test("a quoted value holds separators, quotes and lines, and later lines keep their numbers", async () => {
   const content = 'id,note,decided_at\napr_1,"a, ""b""\r\nc",\napr_2,,03/04/2026\n';
   expect(await refused(approvals(content))).toMatch(

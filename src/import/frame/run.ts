@@ -64,7 +64,7 @@ export async function runImport(options: ImportOptions, importer: Importer): Pro
     throw explain(error);
   }
   return withLock(join(folder, "import"), () =>
-    withTemporary(join(folder, importer.name), async (scratch) => {
+    withTemporary(join(folder, "scratch"), async (scratch) => {
       // It may hold a copy of standard input, secrets and all.
       await mkdir(scratch, { mode: 0o700 });
       return importLocked(options, importer, scratch);

@@ -24,7 +24,7 @@ interface Field extends Rule {
   shape: Shape;
   spelling: Spelling;
   vocabulary?: Vocabulary;
-  meanings: { fits(word: string): boolean; meaning: unknown; assumes: boolean }[];
+  meanings: { fits: (word: string) => boolean; meaning: unknown; assumes: boolean }[];
 }
 
 const CURRENCY = "requested_action.amount.currency";

@@ -48,8 +48,10 @@ const numberText = (stored: string): string =>
 
 function cellText(cell: unknown): string {
   if (!(cell instanceof Date)) return String((cell as string | boolean | null) ?? "").trim();
+  // A time is stored as a fraction of a day, and the reader rounds it down: 09:15:00 may come as 09:14:59.999.
+  const time = new Date(cell.getTime() + (cell.getUTCMilliseconds() === 999 ? 1 : 0));
   // A sheet's times have no zone, and its dates are stored as midnight.
-  return cell
+  return time
     .toISOString()
     .replace(/(T00:00:00)?\.000Z$|Z$/, "")
     .replace("T", " ");
