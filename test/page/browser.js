@@ -1,10 +1,13 @@
 // Works the built page in real Chromium, from `file://`, through the controls that a person uses.
+/* global document */
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { chromium } from "playwright-core";
 
 const BUILT = new URL("../../dist/evseal-verify.html", import.meta.url);
+/** Sooner than the next frame, which is the default. */
+const SOON = { polling: 5, timeout: 120_000 };
 
 export function launch(executablePath) {
   return chromium.launch({ executablePath });
@@ -28,9 +31,9 @@ export async function openPage(browser, { file, ...options } = {}) {
 }
 
 async function adding(page, act) {
-  const before = await page.locator("#tray li").count();
+  const before = await page.evaluate(() => document.querySelectorAll("#tray li").length);
   await act();
-  await page.locator("#tray li").nth(before).waitFor({ state: "attached" });
+  await page.waitForFunction((count) => document.querySelectorAll("#tray li").length > count, before, SOON);
 }
 
 export async function choose(page, paths) {
@@ -53,26 +56,30 @@ export async function drop(page, files) {
 
 /** Waits for a verification to end, and gives its results and codes as the page shows them, or else the problem. */
 export async function outcome(page) {
-  const shown = await page.waitForFunction(() => {
-    const { document } = globalThis;
-    const problem = document.querySelector("#problem").textContent;
-    const results = document.querySelector("#report .results");
-    const codes = [...document.querySelectorAll("#report [data-code]")].map(({ dataset }) => dataset.code);
-    const words = [...document.querySelectorAll("#report .word")].map(({ textContent }) =>
-      textContent.replace(" ", "_"),
-    );
-    return problem ? { problem } : results && { verdict: words[0], controls: words[1], codes };
-  });
+  const shown = await page.waitForFunction(
+    () => {
+      const problem = document.querySelector("#problem").textContent;
+      const results = document.querySelector("#report .results");
+      const codes = [...document.querySelectorAll("#report [data-code]")].map(({ dataset }) => dataset.code);
+      const words = [...document.querySelectorAll("#report .word")].map(({ textContent }) =>
+        textContent.replace(" ", "_"),
+      );
+      return problem ? { problem } : results && { verdict: words[0], controls: words[1], codes };
+    },
+    undefined,
+    SOON,
+  );
   return shown.jsonValue();
 }
 
+/** Starts afresh. It does not move the mouse, which for hundreds of cases would take longer than verifying them. */
 export async function verifyIn(page, paths, expected = {}) {
+  await page.evaluate((values) => {
+    document.querySelector("#clear").click();
+    for (const input of document.querySelectorAll("#start [name]")) input.value = values[input.name] ?? "";
+  }, expected);
   await choose(page, paths);
-  for (const [name, value] of Object.entries(expected)) {
-    if (!(await page.isVisible(`[name=${name}]`))) await page.click("#start summary");
-    await page.fill(`#start [name=${name}]`, value);
-  }
-  await page.click("#verify");
+  await page.evaluate(() => document.querySelector("#verify").click());
   return outcome(page);
 }
 

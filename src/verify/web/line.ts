@@ -1,12 +1,16 @@
 // Questions to one worker, and its answers. A worker that dies fails them all, so no result is ever missed.
 import { wrongCall } from "../core/errors.js";
-import type { Progress } from "./worker/pass.js";
+import type { Observer } from "../core/observer.js";
 import type { Tasks } from "./worker/tasks.js";
+
+type Progress = NonNullable<Observer["progress"]>;
 
 export interface Question {
   id: number;
   task: keyof Tasks;
   input: unknown;
+  /** Its own, with which to start others: from `file://`, a worker may not use the address that it came from. */
+  script: Blob;
 }
 
 export interface Answer {
@@ -20,6 +24,7 @@ export type InputOf<Task extends keyof Tasks> = Parameters<Tasks[Task]>[0];
 export type ResultOf<Task extends keyof Tasks> = Awaited<ReturnType<Tasks[Task]>>;
 
 export class Line {
+  private readonly address: string;
   private readonly worker: Worker;
   private readonly open = new Map<
     number,
@@ -30,8 +35,9 @@ export class Line {
   ended: Error | undefined;
 
   /** A classic worker, since from `file://` Chromium starts no module worker. */
-  constructor(script: string) {
-    this.worker = new Worker(script);
+  constructor(private readonly script: Blob) {
+    this.address = URL.createObjectURL(script);
+    this.worker = new Worker(this.address);
     const died = (): void =>
       this.close(
         wrongCall("the browser stopped the check", {
@@ -54,7 +60,7 @@ export class Line {
   ): Promise<ResultOf<Task>> {
     return new Promise((resolve, reject) => {
       if (this.ended) return reject(this.ended);
-      this.worker.postMessage({ id: ++this.asked, task, input } satisfies Question, transfer);
+      this.worker.postMessage({ id: ++this.asked, task, input, script: this.script } satisfies Question, transfer);
       this.open.set(this.asked, { resolve, reject, progress });
     });
   }
@@ -62,6 +68,7 @@ export class Line {
   close(why: Error = wrongCall("the check was stopped")): void {
     this.ended ??= why;
     this.worker.terminate();
+    URL.revokeObjectURL(this.address);
     for (const question of this.open.values()) question.reject(this.ended);
     this.open.clear();
   }

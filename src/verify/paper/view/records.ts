@@ -12,14 +12,16 @@ export function records({ report, overview }: Paper): Content {
   // Where there are no events these tables are the report, so all of each is printed.
   const printed = report.counts.events === 0;
   const block = (title: string, count: number, summary: string, heads: string[], rows: Row[]): Markup =>
-    markup`<h3>${title} <span>${grouped(count)}${summary && `: ${summary}`}</span></h3>
+    markup`<h3>${title} <span>${grouped(count)} in all${summary && `: ${summary}`}</span></h3>
       ${folded(rows, (some) => table(heads, some, "grid"), printed)}
       ${count > rows.length && markup`<p class="aside">The first ${grouped(rows.length)} of ${grouped(count)} are listed.</p>`}`;
   const blocks = Object.entries(LISTINGS).flatMap(([kind, { title, columns }]) => {
     const listed = overview.records[kind as RecordKind];
     if (!listed) return [];
-    const rows = listed.rows.map((row) => [...row.cells.map(shown), signature(row)]);
-    return [block(title, listed.count, tallies(listed), [...Object.keys(columns), "Signature"], rows)];
+    // A field that no record has would be an empty column.
+    const filled = (_: unknown, at: number): boolean => listed.rows.some(({ cells }) => cells[at] !== "");
+    const rows = listed.rows.map((row) => [...row.cells.filter(filled).map(shownCell), signature(row)]);
+    return [block(title, listed.count, tallies(listed), [...Object.keys(columns).filter(filled), "Signature"], rows)];
   });
   if (overview.files.length > 0) {
     const rows = overview.files.map(({ path, size, digest }) => [path, size, markup`<small>${code(digest)}</small>`]);
@@ -31,7 +33,7 @@ export function records({ report, overview }: Paper): Content {
   );
 }
 
-function shown(cell: string): Content {
+export function shownCell(cell: string): Content {
   if (parseTime(cell) === undefined) return cell;
   return markup`<span class="time">${timeWords(cell).replace(/\.\d+$/, "")}</span>`;
 }

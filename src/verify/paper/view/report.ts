@@ -20,7 +20,10 @@ const SUBJECTS: Record<Report["subject"], string> = {
   records: "records with no seal",
 };
 
-export function heading({ report: { bundle, subject }, at }: Paper, title: string): Markup {
+/** Shown on paper alone. */
+export const SIGN_OFF = markup`<div class="sign-off"><span>Prepared by</span><span>Date</span><span>Reviewed by</span><span>Date</span></div>`;
+
+export function heading(title: string, { bundle, subject }: Report, at: string): Markup {
   return markup`<header>
     <h1>${title}</h1>
     <p>${bundle && markup`<b>${bundle.tenant}</b>, `}${SUBJECTS[subject]}, checked ${timeWords(at).replace(/:\d\d(\.\d+)?$/, "")} UTC</p>
@@ -28,7 +31,7 @@ export function heading({ report: { bundle, subject }, at }: Paper, title: strin
 }
 
 /** Stands above whatever is shown of evidence that is not valid. */
-export function unverified({ verdict }: Report): Content {
+function unverified({ verdict }: Report): Content {
   if (verdict === "valid") return false;
   return verdict === "failed"
     ? notice("bad", markup`<b>Not verified.</b> The evidence failed, so what follows is only what its files say.`)
@@ -42,7 +45,7 @@ export function reportView(paper: Paper): Markup {
     (overview.days.size > 0 || Object.keys(overview.records).length > 0 || overview.files.length > 0);
   return markup`<div class="paper">${[
     PATTERNS,
-    heading(paper, "Verification report"),
+    heading("Verification report", report, paper.at),
     results(report),
     keyWarning(paper),
     findings(paper, "faults"),
@@ -57,7 +60,7 @@ export function reportView(paper: Paper): Markup {
     given(paper),
     findings(paper, "notes"),
     section("A valid result does not prove", bullets(NOT_PROVED)),
-    markup`<div class="sign-off"><span>Prepared by</span><span>Date</span><span>Reviewed by</span><span>Date</span></div>`,
+    SIGN_OFF,
     hasContents && [unverified(report), byDay(paper), records(paper)],
   ]}</div>`;
 }

@@ -7,7 +7,7 @@ import { failsControl } from "../activity.js";
 import { code, facts, markup, section, sign, status, table, type Content, type Markup, type Tone } from "../markup.js";
 import type { Paper } from "./paper.js";
 
-const TONES: Record<CheckResult, Tone> = {
+export const TONES: Record<CheckResult, Tone> = {
   valid: "good",
   failed: "bad",
   incomplete: "doubt",

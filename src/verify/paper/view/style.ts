@@ -208,7 +208,7 @@ export const STYLE = css`
   }
   .figures {
     display: grid;
-    grid-template-columns: repeat(4, 1fr);
+    grid-template-columns: repeat(auto-fit, minmax(7.5rem, 1fr));
     gap: 0.6rem 1rem;
     margin: 1rem 0 0;
     padding: 0;
@@ -463,6 +463,35 @@ export const STYLE = css`
   .sign-off {
     display: none;
   }
+  .story dl > div {
+    grid-template-columns: 12rem 1fr;
+    padding: 0.55rem 0;
+    border-bottom: 1px solid var(--rule);
+  }
+  .story dt {
+    color: inherit;
+    font-weight: 600;
+  }
+  .story ul {
+    margin: 0;
+    padding: 0;
+    list-style: none;
+  }
+  .notice ul {
+    margin: 0.2rem 0 0;
+  }
+  .link {
+    padding: 0;
+    border: 0;
+    background: none;
+    color: var(--navy);
+    font: inherit;
+    text-align: left;
+  }
+  pre {
+    font-size: 0.8rem;
+    white-space: pre-wrap;
+  }
 
   @media screen and (max-width: 42rem) {
     main {
@@ -473,7 +502,8 @@ export const STYLE = css`
     }
     .results,
     .charts,
-    dl > div {
+    dl > div,
+    .story dl > div {
       grid-template-columns: 1fr;
     }
     .figures {
@@ -552,7 +582,7 @@ export const STYLE = css`
     }
     tr,
     figure,
-    dl,
+    dl > div,
     .checks,
     .notice,
     .sign-off {

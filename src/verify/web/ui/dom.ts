@@ -35,11 +35,20 @@ export function save(name: string, content: Blob): void {
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }
 
+/** The procedures' hints name the command's flags. Here each is a field of the same name. */
+function withLabels(hint: string): string {
+  return hint.replace(/--([a-z][a-z-]*)/g, (flag, name: string) => {
+    const field = name.replace(/-(.)/g, (_, letter: string) => letter.toUpperCase());
+    const label = document.querySelector(`#outcome [name="${field}"]`)?.parentElement!.firstChild!.textContent;
+    return label ? `“${label.trim()}”` : flag;
+  });
+}
+
 /** A slip in what was given, or a fault of ours. Neither says anything about the evidence. */
 export function problem(error: unknown): Content {
   const [message, hint] =
     error instanceof EvsealError
-      ? [error.message, error.hint]
+      ? [error.message, error.hint?.split("\n").map((line) => `${withLabels(line)} `)]
       : [
           `this page met a fault of its own (${String(error)})`,
           "Please report it. It says nothing about the evidence.",

@@ -7,7 +7,7 @@ import { element, fill, problem } from "./dom.js";
 /** Put in by the build. */
 declare const WORKER_SCRIPT: string;
 
-const script = URL.createObjectURL(new Blob([WORKER_SCRIPT], { type: "text/javascript" }));
+const script = new Blob([WORKER_SCRIPT], { type: "text/javascript" });
 const [busy, bar, amount] = [
   element<HTMLDialogElement>("busy"),
   element<HTMLProgressElement>("bar"),

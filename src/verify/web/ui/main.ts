@@ -4,6 +4,7 @@ import type { Comparison, Paper } from "../../paper/view/paper.js";
 import type { Inputs, Picked } from "../inputs.js";
 import type { Verified } from "../worker/tasks.js";
 import { ACTIONS } from "./actions.js";
+import { prepareDesk, watchDesk } from "./desk.js";
 import { element, fieldsOf, fill, onSubmit, save } from "./dom.js";
 import { perform } from "./engine.js";
 import { compare, keyFields } from "./keys.js";
@@ -48,6 +49,7 @@ function present(verified: Verified, at: string): void {
   current = { ...verified, paper };
   fill(element("report"), reportView(paper));
   fill(element("key-fields"), keyFields(paper, typed));
+  prepareDesk(verified.report);
   element("save-anchors").hidden = !verified.anchors;
   element("save-trust").hidden = !confirmed;
   element("outcome").hidden = false;
@@ -72,6 +74,7 @@ watchTray(() => {
   comparisons = [];
   forget();
 });
+watchDesk({ inputs, open, named });
 form.addEventListener("input", forget);
 onSubmit(form, verify);
 onSubmit(keyForm, async () => {

@@ -7,7 +7,7 @@ import { element, fill, problem } from "./dom.js";
 import { chosen, dropped } from "./pick.js";
 import { ROLES, sortOut, type Item, type Role } from "./roles.js";
 
-const list = element("tray");
+const [list, busy] = [element("tray"), element<HTMLDialogElement>("busy")];
 let items: Item[] = [];
 let changed: () => void;
 
@@ -32,7 +32,7 @@ export function watchTray(onChange: () => void): void {
     // A file field takes its own drop.
     if ((event.target as Element).matches("input[type=file]")) return;
     event.preventDefault();
-    if (!element<HTMLDialogElement>("busy").open) void add(dropped(event.dataTransfer!));
+    if (!busy.open) void add(dropped(event.dataTransfer!));
   });
   list.addEventListener("change", ({ target }) => {
     const select = target as HTMLSelectElement;
@@ -48,7 +48,8 @@ export function watchTray(onChange: () => void): void {
 async function add(picking: Promise<Picked[]>): Promise<void> {
   try {
     const added = (await Promise.all((await picking).map((picked) => sortOut(picked)))).flat();
-    if (element<HTMLDialogElement>("busy").open) return;
+    // A large folder may be read only after Verify was pressed. It then makes that result stale.
+    if (busy.open) await new Promise((closed) => busy.addEventListener("close", closed, { once: true }));
     // A namesake may be another file altogether, such as one's own trust file, so only the same one is replaced.
     const known = new Set(added.map(identity));
     show([...items.filter((item) => !known.has(identity(item))), ...added]);

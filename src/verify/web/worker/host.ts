@@ -11,14 +11,14 @@ const MOST_THREADS = 4;
 /** A smaller file is checked sooner than a worker starts. */
 const WORTH_HANDING_OVER = 512 * 1024;
 
-export async function withHost<T>(use: (host: Host) => Promise<T>): Promise<T> {
+export async function withHost<T>(script: Blob, use: (host: Host) => Promise<T>): Promise<T> {
   const crypto = await loadCrypto();
   const threads = Math.min(navigator.hardwareConcurrency, MOST_THREADS);
   const lines: Line[] = [];
 
   function check(job: Job): Promise<FileResult> {
     if (job.bytes.length < WORTH_HANDING_OVER) return Promise.resolve(checkFile(crypto, job));
-    if (lines.length < threads && lines.every(({ waiting }) => waiting > 0)) lines.push(new Line(location.href));
+    if (lines.length < threads && lines.every(({ waiting }) => waiting > 0)) lines.push(new Line(script));
     const line = lines.reduce((best, other) => (other.waiting < best.waiting ? other : best));
     const result = line.ask("check", job, { transfer: [job.bytes.buffer] });
     // The core awaits results in order, and none at all once it has stopped.

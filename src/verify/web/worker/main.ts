@@ -1,14 +1,14 @@
 // The script of every worker: the one that the page talks to, and those that it starts to check record files.
 import { EvsealError } from "../../core/errors.js";
 import type { Answer, Question } from "../line.js";
-import type { Progress } from "./pass.js";
+import type { Working } from "./pass.js";
 import { TASKS } from "./tasks.js";
 
-async function answer({ id, task, input }: Question): Promise<void> {
+async function answer({ id, task, input, script }: Question): Promise<void> {
   const say = (message: Answer): void => postMessage(message);
-  const progress: Progress = (done, total) => say({ id, progress: [done, total] });
+  const progress: Working["progress"] = (done, total) => say({ id, progress: [done, total] });
   try {
-    say({ id, result: await TASKS[task](input as never, progress) });
+    say({ id, result: await TASKS[task](input as never, { script, progress }) });
   } catch (error) {
     const known = error instanceof EvsealError;
     say({ id, error: known ? { message: error.message, hint: error.hint } : { message: String(error), bug: true } });

@@ -11,7 +11,11 @@ import { readAll, readBytes, sourceOf } from "./files.js";
 import { withHost } from "./host.js";
 import { withComparisons } from "./trust.js";
 
-export type Progress = NonNullable<Observer["progress"]>;
+/** What a task is given besides its input. */
+export interface Working {
+  script: Blob;
+  progress: Observer["progress"];
+}
 
 export interface Ready {
   pass: Pass;
@@ -19,8 +23,12 @@ export interface Ready {
   crypto: Crypto;
 }
 
-export function withPass<T>(inputs: Inputs, progress: Progress, use: (ready: Ready) => Promise<T>): Promise<T> {
-  return withHost(async (host) => {
+export function withPass<T>(
+  inputs: Inputs,
+  { script, progress }: Working,
+  use: (ready: Ready) => Promise<T>,
+): Promise<T> {
+  return withHost(script, async (host) => {
     const trust = inputs.trust ? parseTrustFile(await readBytes(inputs.trust), inputs.trust.name) : NO_TRUST;
     const sources = inputs.evidence.map(sourceOf);
     const targets = await Promise.all(sources.map((source) => identify(host, source)));

@@ -8,7 +8,8 @@ import { gatherPapers } from "../../paper/gather.js";
 import type { Overview } from "../../paper/overview.js";
 import type { Inputs } from "../inputs.js";
 import { loadCrypto } from "./crypto.js";
-import { withPass, type Progress } from "./pass.js";
+import { lookUp, reconcile, sample } from "./desk.js";
+import { withPass, type Working } from "./pass.js";
 
 export interface Verified {
   report: Report;
@@ -24,8 +25,8 @@ async function check(job: Job): Promise<FileResult> {
   return checkFile(await loadCrypto(), job);
 }
 
-function verify(inputs: Inputs, progress: Progress): Promise<Verified> {
-  return withPass(inputs, progress, async ({ pass, given }) => {
+function verify(inputs: Inputs, working: Working): Promise<Verified> {
+  return withPass(inputs, working, async ({ pass, given }) => {
     // A browser moves blobs to disk when memory is short.
     const [drafts, rows]: [Blob[], Blob[]] = [[], []];
     const { report, overview } = await gatherPapers(pass, (batch) => void drafts.push(new Blob([batch])));
@@ -44,5 +45,5 @@ function verify(inputs: Inputs, progress: Progress): Promise<Verified> {
   });
 }
 
-export const TASKS = { check, verify };
+export const TASKS = { check, verify, lookUp, sample, reconcile };
 export type Tasks = typeof TASKS;
