@@ -6,6 +6,9 @@ import type { Counts, Summary } from "./plan/plan.js";
 
 const row = (name: string, value: string): string => `  ${name.padEnd(12)}${value}`;
 
+const things = (count: number, kind: string): string =>
+  counted(count, ["event", "file", "artifact"].includes(kind) ? kind : `${kind} record`);
+
 function countsOf({ events, records, files }: Counts): string {
   return `${counted(events, "event")}, ${counted(records, "supporting record")} and ${counted(files, "file")}`;
 }
@@ -19,11 +22,11 @@ function subjectOf({ subject }: Omission | Redaction): string {
     case "late":
       return counted(subject.count, "late event");
     case "references":
-      return `${counted(subject.count, `${subject.kind} reference`)} absent`;
+      return `${things(subject.count, subject.kind)} named and absent`;
     case "statement":
       return "a statement";
     case "fields":
-      return `fields of ${counted(subject.count, `${subject.kind} record`)} redacted`;
+      return `fields of ${things(subject.count, subject.kind)} redacted`;
     case "file":
       return `${subject.path} redacted`;
   }
@@ -65,8 +68,10 @@ export function describeBuild(result: BuildResult): string[] {
 
 export function describeDryRun(result: DryRunResult): string[] {
   const matches = result.rules.map(({ rule, action, kind, in_workspace, in_bundle }) => {
-    const things = counted(in_workspace, kind === "event" || kind === "file" ? kind : `${kind} record`);
-    return row("Rule", `${rule} (${action}) matches ${things} in the workspace, ${grouped(in_bundle)} in this bundle`);
+    return row(
+      "Rule",
+      `${rule} (${action}) matches ${things(in_workspace, kind)} in the workspace, ${grouped(in_bundle)} in this bundle`,
+    );
   });
   return [`Would seal ${countsOf(result.sealed)}. Nothing was written.`, ...details(result), ...matches];
 }

@@ -94,6 +94,9 @@ export const parseLines = (text) =>
     .map((line) => JSON.parse(line));
 export const linesIn = (bundle, folder) =>
   namesIn(bundle).flatMap((name) => (name.startsWith(`${folder}/`) ? parseLines(textIn(bundle, name)) : []));
+/** The bodies of events and copies, and stubs. */
+export const entriesIn = (bundle) =>
+  linesIn(bundle, "events").map((line) => line.withheld ?? (line.redacted?.record ?? line).audit_event);
 export const holds = (bundle, text) => readFileSync(bundle).includes(text);
 
 /** The codes of a report's findings that are more than notes. */

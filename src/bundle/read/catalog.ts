@@ -33,10 +33,11 @@ const clamped = (time: Instant): Instant => (time > LATEST ? LATEST : time < -LA
 
 export class Catalog {
   /** Its rows and those of the columns are numbered alike. */
-  private readonly ids = new Table(0);
+  private ids = new Table(0);
   private readonly kinds = new Column(Uint8Array);
   private readonly flags = new Column(Uint8Array);
   private readonly notesLength = new Column(Uint32Array);
+  private hasNotes = false;
   /** Where in the spool each batch's references lie. */
   private readonly references: [offset: number, length: number][] = [];
 
@@ -65,6 +66,14 @@ export class Catalog {
 
   get size(): number {
     return this.ids.size;
+  }
+
+  /** Makes room for the verifier's own index. Only `placeOf` and `notesOf` answer after this. */
+  shrink(): void {
+    this.ids = new Table(0);
+    const columns = [this.kinds, this.flags, this.time, this.occurred, this.sequence, this.chain, this.signer];
+    for (const column of [...columns, this.rule, this.takenBy, this.duplicates]) column.clear();
+    if (!this.hasNotes) for (const column of [this.offset, this.length]) column.clear();
   }
 
   /** The row with that key, or `ABSENT`. */
@@ -109,6 +118,7 @@ export class Catalog {
     }
     const row = this.add(entry.kind, key, offset, entry.length, place);
     this.notesLength.set(row, entry.notesLength);
+    this.hasNotes ||= entry.notesLength > 0;
     this.mark(row, (entry.time === undefined ? 0 : FLAG.dated) | (entry.pending ? FLAG.pending : 0));
     this.time.set(row, clamped(entry.time ?? 0n));
     this.rule.set(row, entry.rule ?? 0);

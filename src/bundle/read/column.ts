@@ -14,6 +14,10 @@ export class Column<Value extends number | bigint = number> {
     return this.pages[row >>> PAGE_BITS]?.[row & PAGE_MASK] ?? this.zero;
   }
 
+  clear(): void {
+    this.pages.length = 0;
+  }
+
   set(row: number, value: Value): void {
     if (value === this.get(row)) return;
     (this.pages[row >>> PAGE_BITS] ??= new this.Page(PAGE_MASK + 1))[row & PAGE_MASK] = value;

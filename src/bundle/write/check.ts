@@ -16,9 +16,11 @@ const KEY_LENGTH = 44;
 
 export async function checkOutput(job: Job, plan: Plan, path: string, signer: Signer): Promise<Report> {
   const { options, notices } = job;
+  const trust = options.trust ?? ownKeys(job, signer);
+  job.catalog.shrink();
   const report = await verifyObserved(
     [path],
-    { trust: options.trust ?? ownKeys(job, signer), anchors: plan.starts, jobs: options.jobs },
+    { trust, anchors: plan.starts, jobs: options.jobs },
     { progress: (done, total) => options.onProgress?.("Verifying", done, total) },
   );
   const placeOf = ({ path, line }: Finding): Place => {

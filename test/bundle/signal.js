@@ -1,0 +1,16 @@
+// Loaded into a build with `--import`. SIGNAL=SIGINT:open sends that signal as it opens the archive to sync it;
+// `createWriteStream` is where it starts to write, and `rename` where the bundle takes its name.
+import fs from "node:fs";
+import { syncBuiltinESMExports } from "node:module";
+
+const [signal, call] = process.env.SIGNAL.split(":");
+const owner = call in fs.promises ? fs.promises : fs;
+const real = owner[call];
+
+owner[call] = (path, ...rest) => {
+  if (!String(path).endsWith(".tmp")) return real(path, ...rest);
+  if (owner === fs) return real(path, ...rest).once("open", () => process.kill(process.pid, signal));
+  process.kill(process.pid, signal);
+  return new Promise(() => setInterval(() => {}, 1000));
+};
+syncBuiltinESMExports();
