@@ -44,7 +44,7 @@ test("every example in a new evseal.yaml can be read once it is uncommented", as
   rmSync(workspace.root, { recursive: true });
   await evseal(["init", "ws", "--tenant", "007: a # b"], { cwd: workspace.cwd });
   const text = readFileSync(join(workspace.root, "evseal.yaml"), "utf8");
-  workspace.write({ "evseal.yaml": text.replace(/^# (?=\w+:|  )/gm, "") });
+  workspace.write({ "evseal.yaml": text.replace(/^# (?=\w+:| {2})/gm, "") });
   const { stdout } = await evseal(workspace.args("--dry-run", "--json"), { cwd: workspace.cwd });
   expect(JSON.parse(stdout)).toMatchObject({ tenant: "007: a # b", rules: { length: 3 } });
 });

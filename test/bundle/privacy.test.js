@@ -205,20 +205,12 @@ test("a dry run needs no key, shows each rule's matches and every reason to stop
   expect(() => statSync(workspace.path("out.tar"))).toThrow("ENOENT");
 });
 
-test("an incident snapshot holds one execution and its raw files, with the other events as stubs", async () => {
+test("the documented incident snapshot holds one execution and its raw files, with the other events as stubs", async () => {
   const files = filesFor(signChain(bodies(5, () => ({ approved: true }))));
   const workspace = new Workspace({ ...files, "files/incident/dump.bin": "raw", "files/other.txt": "unrelated" });
-  const outside = { reason: "out_of_scope", detail: "Not of this incident" };
-  const withhold = [
-    { id: "events", ...outside, unless: { "/audit_event/correlation/execution_id": "exe_000003" } },
-    {
-      id: "files",
-      ...outside,
-      kind: "file",
-      unless: { "/path": { starts_with: ["files/incident/", "files/refund"] } },
-    },
-  ];
-  const report = await workspace.write({ "evseal.yaml": { withhold, retention: { legal_hold: true } } }).verified();
+  const page = readFileSync(new URL("../../docs/privacy.md", import.meta.url), "utf8");
+  const [, recipe] = /### An incident snapshot[^]*?```yaml\n([^]*?)```/.exec(page);
+  const report = await workspace.write({ "evseal.yaml": recipe }).verified();
   expect(report).toMatchObject({
     verdict: "valid",
     bundle: { retention: { legal_hold: true } },

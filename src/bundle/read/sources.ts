@@ -33,13 +33,14 @@ export function hasChanged({ path, version }: Source): boolean {
 /** Exactly the bytes that a file had when it was listed. A stream costs several times what a small file does. */
 export async function* fileChunks(source: Source): Chunks {
   await breathe();
+  if (hasChanged(source)) throw changedError(source);
   let size = 0;
   for await (const chunk of source.size <= SMALL ? [readFileSync(source.path)] : readChunks(source.path)) {
     size += chunk.length;
     if (size > source.size) break;
     yield chunk;
   }
-  if (size !== source.size) throw changedError(source);
+  if (size !== source.size || hasChanged(source)) throw changedError(source);
 }
 
 /** Reads files of records. A producer may go on appending to one; any other change stops the build. */
@@ -49,11 +50,16 @@ export class RecordReader {
   async *chunks(source: Source, onRead: (bytes: number) => void): Chunks {
     const seen = { size: 0, checksum: 0 };
     this.read.set(source, seen);
+    let tail: Uint8Array = new Uint8Array();
     for await (const chunk of readInput(source.path, onRead)) {
       seen.size += chunk.length;
       seen.checksum = crc32(chunk, seen.checksum);
-      yield chunk;
+      const end = chunk.lastIndexOf(0x0a) + 1;
+      yield* [tail, chunk.subarray(0, end)].filter(({ length }) => length > 0);
+      tail = chunk.subarray(end);
     }
+    // A last line with no LF, in a file that is growing, is still being written.
+    if (tail.length > 0 && !hasChanged(source)) yield tail;
   }
 
   async checkUnchanged(notices: Notices): Promise<void> {

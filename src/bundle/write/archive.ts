@@ -9,7 +9,6 @@ import type { Job } from "../job.js";
 import { chunksOf, rangesOf, type Part } from "../plan/contents.js";
 import type { Plan } from "../plan/plan.js";
 import { digestOfChunks } from "../read/files.js";
-import { changedError, hasChanged } from "../read/sources.js";
 import { writeTar, type TarEntry } from "../tar.js";
 import { inOrder } from "../threads.js";
 
@@ -44,7 +43,6 @@ export async function writeArchive(job: Job, { claims, parts }: Plan, path: stri
       job.options.onProgress?.("Writing", (done += chunk.length), total);
       yield chunk;
     }
-    if (part.file && hasChanged(part.file.source)) throw changedError(part.file.source);
   }
   function* entries(): Generator<TarEntry> {
     yield whole("seal.json", seal);
