@@ -135,7 +135,8 @@ function interpret(source: Uint8Array): Read | Omit<Unreadable, "length"> {
     const problem = `schema_version ${quote(version)} is not known to this version of evseal`;
     return { problem, hint: "Get a newer evseal.", lineOffset: 0, unknownVersion: true };
   }
-  const [kind, record] = [kindOf(value), value];
+  const kind = kindOf(value);
+  const record = parsed.value as AnyRecord;
   if (kind === "event" ? !("integrity" in value) : kind === undefined && "event_id" in value) {
     return { problem: "this event is not signed", hint: UNSIGNED, lineOffset: 0 };
   }
