@@ -19,7 +19,7 @@ export interface VaultLine {
   marker: string;
 }
 
-export const OPENINGS_FILE = { firstKeys: ["age", "pointer"], mode: 0o600 };
+const OPENINGS_FILE = { firstKeys: ["age", "pointer"], mode: 0o600 };
 
 /** age does not hide a length, and a short value could be guessed by its own. */
 const PADDED_TO = 256;
@@ -98,14 +98,4 @@ async function encrypterFor(recipients: readonly string[]): Promise<Encrypter> {
     }
   }
   return encrypter;
-}
-
-/** Adds openings to a file that only its owner may read, and resolves once they are on disk. */
-export async function appendOpenings(
-  path: string,
-  openings: Iterable<Opening> | AsyncIterable<Opening>,
-  { recipients }: { recipients?: readonly string[] } = {},
-): Promise<void> {
-  const store = await OpeningsStore.open(path, recipients);
-  await store.append(store.encode(openings));
 }
