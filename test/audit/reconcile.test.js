@@ -27,6 +27,7 @@ describe("a list as people save it", () => {
       "capitals and padding": CLEAN.toUpperCase().replaceAll(",", " , "),
       "an amount that only its column explains":
         "receipt_id;amount\nrcp_000003;1.840\nrcp_000001;84,00\nrcp_000002;84\n",
+      "currencies as typed": CLEAN.replace("EUR", "€").replace("EUR", "eur.").replace("EUR", "ＥＵＲ"),
       JSONL: jsonLines(objects),
       "a JSON array": JSON.stringify(objects),
     }),
@@ -34,6 +35,7 @@ describe("a list as people save it", () => {
     expect(await against(list)).toMatchObject({
       differences: 0,
       counts: { in_both: 3 },
+      vague_currencies: 0,
       columns: { amount: expect.stringMatching(/amount/i) },
     });
   });
@@ -50,6 +52,11 @@ describe("a list as people save it", () => {
     await expect(against(list)).rejects.toMatchObject({ line: 2, hint: expect.stringContaining("--decimal-mark") });
     expect((await against(list, { decimalMark: "," })).counts).toMatchObject({ in_both: 1, amount_differs: 0 });
     expect((await against(list, { decimalMark: "." })).counts).toMatchObject({ in_both: 0, amount_differs: 1 });
+  });
+
+  test("a symbol is compared only if it stands for one currency", async () => {
+    const result = await against(CLEAN.replace("EUR", "$").replace("EUR", "£"));
+    expect(result).toMatchObject({ vague_currencies: 1, counts: { in_both: 2, amount_differs: 1 } });
   });
 
   test("a number that lost its leading zeros still matches, and is reported", async () => {

@@ -27,7 +27,9 @@ export function reconciliationWords(result: Reconciliation): string[] {
       `${where.length > 0 ? ` where ${where.join(", ")},` : ""} by the field ${quote(pointer)}.`,
     columns.amount === undefined
       ? "Amounts were not compared."
-      : `Amounts were compared with the column ${quote(columns.amount)}.`,
+      : `Amounts were compared with the column ${quote(columns.amount)}${columns.currency === undefined ? "" : `, and currencies with ${quote(columns.currency)}`}.`,
+    result.vague_currencies > 0 &&
+      `In ${counted(result.vague_currencies, "row")} the currency is no code such as USD, and was not compared.`,
     counts.only_in_source > 0 &&
       counts.only_in_bundle > 0 &&
       counts.in_both + counts.amount_differs === 0 &&

@@ -37,7 +37,11 @@ interface RecordSide {
 
 const exact = (key: string): string => key.trim().normalize("NFC");
 /** What is left of a key after a spreadsheet or a typist: no letter case, and no leading zeros on a number. */
-const worn = (key: string): string => key.toLowerCase().replace(/^0+(?=\d+$)/, "");
+const worn = (key: string): string =>
+  key
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/^0+(?=\d+$)/, "");
 
 export class Matching {
   /** The first row of each key. */

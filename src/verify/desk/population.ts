@@ -33,14 +33,18 @@ export function columnsHint(columns: readonly string[]): string {
   return `Its columns are ${columns.slice(0, 40).map(quote).join(", ")}.`;
 }
 
-/** Gives each row to `add`. One whose amount reads two ways comes last, when its column has shown which is meant. */
+/**
+ * Gives each row to `add`. One whose amount reads two ways comes last, when its column has shown which is meant.
+ * Returns how many rows name a currency that could not be told.
+ */
 export async function readPopulation(
   table: Table,
   columns: Columns,
   given: DecimalMark | undefined,
   add: (row: SourceRow) => void,
-): Promise<void> {
+): Promise<number> {
   const { file } = table;
+  let vague = 0;
   const marks = new Set<DecimalMark | undefined>();
   const waiting: { row: SourceRow; text: string }[] = [];
   const finish = (row: SourceRow, text: string, mark: DecimalMark | undefined, last: boolean): void => {
@@ -61,8 +65,9 @@ export async function readPopulation(
       key: key!,
       line: read.line,
       amount: undefined,
-      currency: isBlank(currency!) ? undefined : currency!.toUpperCase(),
+      currency: currencyIn(currency!),
     };
+    if (row.currency === undefined && !isBlank(currency!)) vague++;
     if (isBlank(text!)) add(row);
     else {
       marks.add(decimalMarkOf(text!));
@@ -72,4 +77,13 @@ export async function readPopulation(
   marks.delete(undefined);
   const shown = marks.size === 1 ? [...marks][0] : undefined;
   for (const { row, text } of waiting) finish(row, text, table.decimalMark ?? shown, true);
+  return vague;
+}
+
+/** A code however it is typed, or a symbol that stands for only one currency, as `$` does not. */
+function currencyIn(cell: string): string | undefined {
+  const amount = isBlank(cell)
+    ? undefined
+    : parseAmount(`1 ${cell.normalize("NFKC").toUpperCase().replace(/\.$/, "")}`);
+  return amount?.problem === undefined ? amount?.currency : undefined;
 }

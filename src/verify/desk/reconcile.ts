@@ -51,6 +51,8 @@ export interface Reconciliation {
   differences: number;
   /** Records that took no part: they lack the field, or it is withheld, concealed or unreadable. */
   left: { without_key: number; hidden: number };
+  /** Rows whose currency, such as `$`, is no code, and was not compared. */
+  vague_currencies: number;
   /** Lines of the source that were no rows, such as a title or a total. */
   passed_over: number[];
   /** Differences first. A duplicated key has several. */
@@ -81,7 +83,7 @@ export async function reconcileWith(
   const plan = planOf(table, kind, request);
   const matching = new Matching({ amounts: !!plan.amount, ignoreSign: !!request.ignoreSign });
   const sizes = { source: 0, bundle: 0 };
-  await readPopulation(table, plan.columns, request.decimalMark, (row) => {
+  const vague = await readPopulation(table, plan.columns, request.decimalMark, (row) => {
     sizes.source++;
     matching.addSource(row);
   });
@@ -122,7 +124,17 @@ export async function reconcileWith(
     0,
   );
   const about = { file: table.file, kind, columns: plan.columns, pointer: plan.key.name, where: [...conditions] };
-  return { ...about, sizes, counts, differences, left, passed_over: table.passedOver, rows, report };
+  return {
+    ...about,
+    sizes,
+    counts,
+    differences,
+    left,
+    vague_currencies: vague,
+    passed_over: table.passedOver,
+    rows,
+    report,
+  };
 }
 
 function planOf(table: Table, kind: RecordKind, request: ReconcileRequest): Plan {
