@@ -27,6 +27,23 @@ export function outcomeOf({ verdict, controls, totals, subject }, expectedCodes)
   return { verdict, controls, codes: codes.sort() };
 }
 
+/** The rest of a report, on one line. */
+export function detailOf({ checks, counts, contents, keys, chains, witnesses, totals }) {
+  const parts = [
+    Object.values(checks).map((result) => result.replace(/(?<=^.|_.)[a-z]+|_/g, "")),
+    Object.values(counts),
+    Object.values(contents),
+    keys.map(({ key_id, signatures, trusted }) => `${key_id}×${signatures}${trusted ? "" : "?"}`),
+    chains.map(
+      ({ first, head, entries, withheld, start, head_anchored }) =>
+        `${start}:${first}-${head.sequence}${head_anchored ? "!" : ""}(${entries},${withheld})`,
+    ),
+    witnesses.map(({ type, status, anchors = "" }) => `${status} ${type}${anchors}`),
+    Object.entries(totals).map(([code, total]) => `${code}×${total}`),
+  ];
+  return parts.map((part) => part.join(" ")).join(" | ");
+}
+
 /** Writes a case's evidence into `folder`, and gives the arguments of `verify` with names for paths. */
 export async function writeCase({ targets, anchors, openings, attestations = {}, expect, series, ...rest }, folder) {
   mkdirSync(folder, { recursive: true });
