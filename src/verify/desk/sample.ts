@@ -103,7 +103,10 @@ export function sampleWords({ items, size, seed, kind, where, population, bundle
     `Drew ${grouped(items.length)} of ${all}${where.length > 0 ? ` where ${where.join(", ")}` : ""}.`,
     `Method: ${method}, with the seed ${quote(seed)}.`,
     `Bundle id: ${bundle}`,
-    total < size && `The population is smaller than the ${grouped(size)} asked for, so all of it was taken.`,
+    total === 0 && "The population is empty. Check the kind of record and the conditions.",
+    total > 0 &&
+      total < size &&
+      `The population is smaller than the ${grouped(size)} asked for, so all of it was taken.`,
     withheld > 0 &&
       `The population includes ${counted(withheld, "withheld event")}, and the sample ${drawn > 0 ? grouped(drawn) : "none"}.` +
         (drawn > 0 ? " Ask the exporter for what was drawn, and do not draw again to replace it." : ""),
