@@ -20,9 +20,17 @@ export interface Measured {
 /** A batch to admit, or the lines of a record file to measure: offset, length, offset, length… */
 export type Task = Batch | Float64Array;
 
+let kept = Buffer.alloc(0);
+
+/** One buffer for each thread: a fresh one for each file would lie about until the collector ran. */
+function scratch(size: number): Buffer<ArrayBuffer> {
+  if (kept.length < size) kept = Buffer.allocUnsafe(Math.ceil(size * 1.1));
+  return kept.subarray(0, size);
+}
+
 export function perform(task: Task, { rules, spool }: Shared): Admitted | Measured {
   if ("lengths" in task) return admit(task, rules);
-  const bytes = readRanges(spool, task);
+  const bytes = readRanges(spool, task, scratch);
   const leaves: Buffer[] = [];
   for (let at = 1, start = 0; at < task.length; start += task[at]!, at += 2) {
     leaves.push(hashLeaf(bytes.subarray(start, start + task[at]! - 1)));

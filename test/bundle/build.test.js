@@ -280,6 +280,7 @@ test.each([
     /^evseal.yaml:2: "summary" is not a JSON Pointer/,
   ],
   ["retention:\n  retain_until: 03/04/2033", /^evseal.yaml:2: .* may be 2033-04-03 or 2033-03-04/],
+  ["tenant: a\rexport:\r  id:\u00a0b\r  period: 2026", /^evseal.yaml:3: this is not valid YAML/],
   ["tenant: other", /^events\/a.jsonl:1: .*tenant_mismatch/],
 ])("bad settings are refused with their line: %j", async (settings, message) => {
   expect((await new Workspace(plainFiles(), settings).refused()).message).toMatch(message);

@@ -28,11 +28,15 @@ export class Spool {
   }
 }
 
-/** `ranges` is offset, length, offset, length… The result starts its own memory, unless it is small. */
-export function readRanges(fd: number, ranges: ArrayLike<number>): Buffer<ArrayBuffer> {
+/** `ranges` is offset, length, offset, length… */
+export function readRanges(
+  fd: number,
+  ranges: ArrayLike<number>,
+  allocate = (size: number) => Buffer.allocUnsafe(size),
+): Buffer<ArrayBuffer> {
   let size = 0;
   for (let at = 1; at < ranges.length; at += 2) size += ranges[at]!;
-  const bytes = Buffer.allocUnsafe(size);
+  const bytes = allocate(size);
   for (let at = 0, filled = 0; at < ranges.length;) {
     const offset = ranges[at]!;
     let length = 0;

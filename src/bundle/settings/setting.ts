@@ -22,10 +22,16 @@ export function parseSettings(bytes: Uint8Array, file: string): Setting {
     throw refusal("this is not UTF-8 text", { file, hint: "Save it as UTF-8." });
   }
   const lines = new LineCounter();
-  const document = parseDocument(text, { lineCounter: lines, prettyErrors: false, intAsBigInt: true });
+  const document = parseDocument(text.replace(/\r\n?/g, "\n"), {
+    lineCounter: lines,
+    prettyErrors: false,
+    intAsBigInt: true,
+  });
   const [error] = [...document.errors, ...document.warnings];
   if (error) {
-    const hint = "Indent with spaces, give each key once, and put text that holds `: ` or `#` in quotes.";
+    const hint = text.includes("\u00a0")
+      ? "It has a no-break space, as text copied from a page may. Type an ordinary one."
+      : "Indent with spaces, give each key once, and put text that holds `: ` or `#` in quotes.";
     throw refusal(`this is not valid YAML: ${error.message}`, { file, line: lines.linePos(error.pos[0]).line, hint });
   }
   return new Setting({ file, document, lines }, document.contents, "the file", 0);
