@@ -46,8 +46,7 @@ export async function choose(page, paths) {
 /** As the system does when files are let go over the window. */
 export async function drop(page, files) {
   const session = await page.context().newCDPSession(page);
-  const { x, y } = await page.locator("#drop").boundingBox();
-  const event = { x: x + 20, y: y + 20, data: { items: [], files, dragOperationsMask: 1 } };
+  const event = { x: 100, y: 100, data: { items: [], files, dragOperationsMask: 1 } };
   await adding(page, async () => {
     for (const type of ["dragEnter", "dragOver", "drop"])
       await session.send("Input.dispatchDragEvent", { type, ...event });

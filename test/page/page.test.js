@@ -73,6 +73,9 @@ describe.skipIf(!chromium)("the page", () => {
     expect(gaps).toMatchObject({ verdict: "incomplete", controls: "failed" });
     expect(gaps.codes).toEqual(expect.arrayContaining(["approval_expired", "chain_gap_declared"]));
     expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(375);
+    expect(await submit("look-up", { record: "evt_000003" })).toMatch(
+      /NOT VERIFIED[^]*FAILED: [^]*approval_expired[^]*Who asked/,
+    );
   });
 
   test("refuses to connect, whatever script asks", async () => {

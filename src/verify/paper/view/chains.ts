@@ -32,7 +32,8 @@ export function chains({ report, overview }: Paper): Content {
   });
   return section(
     "Chains of events",
-    markup`<p>Each writer numbers its events and links each to the one before, so that a removed event leaves a gap.</p>`,
+    markup`<p>Each writer numbers its events and links each to the one before, so that a removed event shows.
+      A thin line is quiet time, with no number missing.</p>`,
     !!report.totals.chain_truncated &&
       notice(
         "bad",
@@ -62,8 +63,10 @@ function picture({ marks, slot, stretches }: Track, span: Span, holes: Span[]): 
     having(mark).map((at) => block(fill, at / COLUMNS, (at + 1) / COLUMNS));
   const spans = (fill: string, some: Span[]): Markup[] =>
     some.map(({ from, to }) => block(fill, along(span, from), along(span, to)));
+  const [start, end] = [Math.min(...columns.keys()), Math.max(...columns.keys()) + 1].map((at) => at / COLUMNS);
+  const link = markup`<rect class="fill-0" x="${percent(start!)}" width="${percent(end! - start!)}" y="24" height="2"/>`;
   return markup`<svg width="100%" height="35" role="img" aria-label="This chain over time">
-    ${block("ground", 0, 1)}${spans(
+    ${block("ground", 0, 1)}${link}${spans(
       "fill-2",
       stretches.filter(({ type }) => type === "gap"),
     )}${spans("fill-3", holes)}

@@ -26,13 +26,14 @@ export function findings({ report, actions }: Paper, which: "faults" | "notes"):
         codes.map(({ code: name, total, findings: first }) => {
           const tone = toneOf(first[0]!);
           const places = first.map(place);
+          const routine = which === "notes" && total > 3 && first[0]!.check !== "controls";
           const unlisted =
             total > first.length &&
             markup`<p class="aside">The first ${first.length} of ${grouped(total)} are listed.
               ${first[0]!.event_id !== undefined && "The CSV marks every event that has this finding."}</p>`;
           return markup`<article class="finding ${tone}" data-code="${name}">
             <h3>${sign(tone)}<span>${CODES[name].says}${total > 1 && ` (${grouped(total)})`}</span>${code(name)}</h3>
-            ${which === "notes" && total > 3 ? fold("Where", [bullets(places), unlisted]) : [folded(places, bullets, true), unlisted]}
+            ${routine ? fold("Where", [bullets(places), unlisted]) : [folded(places, bullets, true), unlisted]}
             <p><b>What to do:</b> ${actions?.[name] ?? CODES[name].action}</p>
           </article>`;
         }),

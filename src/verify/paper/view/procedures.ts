@@ -1,4 +1,5 @@
 // A story, a sample and a reconciliation as workpapers. Each says first how far its evidence was verified.
+import { CODES } from "../../core/report/codes.js";
 import type { Report } from "../../core/report/report.js";
 import { grouped } from "../../core/values/text.js";
 import { reconciliationWords, STATUS_WORDS } from "../../desk/differences.js";
@@ -8,6 +9,7 @@ import type { Reconciliation } from "../../desk/reconcile.js";
 import { referenceWords } from "../../desk/reference.js";
 import { sampleWords, type Sample, type SampleItem } from "../../desk/sample.js";
 import { storySections, type Story } from "../../desk/story/story.js";
+import { failsControl } from "../activity.js";
 import { bullets, code, facts, fold, folded, markup, notice, section, status, table } from "../markup.js";
 import type { Content, Markup, Row } from "../markup.js";
 import { shownCell } from "./records.js";
@@ -43,6 +45,11 @@ export function storyView(story: Story, at: string): Markup {
     `The ${referenceWords(story)}`,
     story.report,
     at,
+    // What failed must not wait for the end of a long story.
+    story.findings.map(
+      ({ code: name, words }) =>
+        CODES[name].severity === "failed" && notice(failsControl(name) ? "exception" : "bad", words),
+    ),
     markup`<div class="story">${facts(steps.map(({ title, list }) => [title, list]))}</div>`,
     conclusions.map(({ title, list }) => section(title, list)),
     lines && fold("The record itself", markup`<pre>${lines}</pre>`),

@@ -8,6 +8,9 @@ import { code, folded, markup, section, status, table, type Content, type Markup
 import type { Listed } from "../overview.js";
 import type { Paper } from "./paper.js";
 
+/** A cell up to this long, such as an id, is not broken across lines on a screen. */
+const SHORT = 24;
+
 export function records({ report, overview }: Paper): Content {
   // Where there are no events these tables are the report, so all of each is printed.
   const printed = report.counts.events === 0;
@@ -34,7 +37,7 @@ export function records({ report, overview }: Paper): Content {
 }
 
 export function shownCell(cell: string): Content {
-  if (parseTime(cell) === undefined) return cell;
+  if (parseTime(cell) === undefined) return cell.length > SHORT ? cell : markup`<span class="short">${cell}</span>`;
   return markup`<span class="time">${timeWords(cell).replace(/\.\d+$/, "")}</span>`;
 }
 

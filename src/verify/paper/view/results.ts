@@ -131,8 +131,8 @@ export function controlTests({ counts, totals, subject, verdict }: Report): Cont
 
 export function series({ bundles }: Report): Content {
   if (!bundles) return false;
-  const period = ({ from, to }: { from: string; to: string }): string =>
-    `${words.timeWords(from)} until before ${words.timeWords(to)}`;
+  const period = ({ from, to }: { from: string; to: string }): Markup =>
+    markup`<span class="time">${words.timeWords(from)}</span> <span class="time">until before ${words.timeWords(to)}</span>`;
   const rows = words.layOutSeries(bundles).map((row) => {
     if ("hole" in row)
       return [

@@ -322,8 +322,14 @@ export const STYLE = css`
   .sums table {
     font-size: 0.85rem;
   }
-  .records td {
-    min-width: 5.5rem;
+  @media screen {
+    .short,
+    .link {
+      white-space: nowrap;
+    }
+  }
+  .records td:not(.number, :has(.short)) {
+    min-width: 5rem;
   }
   .sums th,
   .sums td {
@@ -477,6 +483,9 @@ export const STYLE = css`
     padding: 0;
     list-style: none;
   }
+  .story li + li {
+    margin-top: 0.3rem;
+  }
   .notice ul {
     margin: 0.2rem 0 0;
   }
@@ -523,8 +532,12 @@ export const STYLE = css`
     .checks td:last-child {
       width: auto;
     }
+    .records table {
+      width: max-content;
+      min-width: 100%;
+    }
     .records td {
-      min-width: 7rem;
+      max-width: 16rem;
     }
     .list :is(table, tbody, tr, td) {
       display: block;
@@ -582,6 +595,7 @@ export const STYLE = css`
     }
     tr,
     figure,
+    section > h2 + ul,
     dl > div,
     .checks,
     .notice,

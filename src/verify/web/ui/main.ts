@@ -1,6 +1,7 @@
 // The page: files in, a verification in the worker, and its result with what can be done next.
+import { status } from "../../paper/markup.js";
 import { reportFile, reportView } from "../../paper/view/report.js";
-import type { Comparison, Paper } from "../../paper/view/paper.js";
+import { comparisonOf, type Comparison, type Paper } from "../../paper/view/paper.js";
 import type { Inputs, Picked } from "../inputs.js";
 import type { Verified } from "../worker/tasks.js";
 import { ACTIONS } from "./actions.js";
@@ -49,6 +50,8 @@ function present(verified: Verified, at: string): void {
   current = { ...verified, paper };
   fill(element("report"), reportView(paper));
   fill(element("key-fields"), keyFields(paper, typed));
+  const settled = verified.report.keys.every((key) => comparisonOf(paper, key)?.matches);
+  fill(element("keys-open"), !settled && status("doubt", ""));
   prepareDesk(verified.report);
   element("save-anchors").hidden = !verified.anchors;
   element("save-trust").hidden = !confirmed;

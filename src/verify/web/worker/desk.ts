@@ -35,7 +35,10 @@ function passOverMember(pass: Pass, id: string): Pass {
   return async (observer): Promise<Report> => {
     let inside = false;
     const whole = await pass({
-      bundle: (seen) => ((inside = seen.id === id) ? observer.bundle?.(seen) : undefined),
+      bundle(seen) {
+        inside = seen.id === id;
+        return inside ? observer.bundle?.(seen) : undefined;
+      },
       record: observer.record && ((seen) => (inside ? observer.record!(seen) : undefined)),
     });
     const own = whole.bundles?.find(({ bundle }) => bundle?.id === id);
