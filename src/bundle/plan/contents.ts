@@ -17,9 +17,9 @@ import type { Source } from "../read/workspace.js";
 import type { Cut } from "./chains.js";
 
 /** A verifier checks a record file on one thread and holds several at once, so they are kept small. */
-const FILE_BYTES = 4 * 1024 * 1024;
+const FILE_BYTES = 1024 * 1024;
 /** Short lines cost more than their bytes. */
-const FILE_LINES = 5000;
+const FILE_LINES = 1500;
 
 /** One artifact. */
 export interface Part {

@@ -26,7 +26,7 @@ export async function withHost<T>(threads: number, use: (host: Host) => Promise<
     checked += size;
     if (threads === 1 || size < WORTH_HANDING_OVER || checked < WORTH_THREADS)
       return Promise.resolve(checkFile(crypto, job));
-    pool ??= new Pool(import.meta.resolve("#worker"), threads);
+    pool ??= new Pool(import.meta.resolve("#worker"), threads, { resourceLimits: { maxYoungGenerationSizeMb: 12 } });
     return pool.run(job, [job.bytes.buffer]);
   }
 
