@@ -147,7 +147,8 @@ describe.skipIf(!chromium)("the page", () => {
   test("tells a slip from bad evidence", async () => {
     mkdirSync(join(folder, "mine"));
     const slips = [
-      [[trust], "no evidence was given"],
+      [[trust, write(folder, "letter.rtf", "Dear auditor")], "no evidence was given"],
+      [[good, write(folder, "notes.json", "{}")], "notes.json: this is not a bundle"],
       [[good, trust, writeTrust(join(folder, "mine"), { keys: [] })], "more than one trust file"],
       [[good, write(folder, "cut-trust.json", '{"keys":[')], "cut-trust.json:1"],
       [[write(folder, "sent.zip", "PK\x03\x04")], "Unzip it"],

@@ -43,7 +43,10 @@ async function roleOf({ name, file }: PickedFile, inFolder: boolean): Promise<Ro
   const head = (await file.slice(0, SNIFFED).text()).replace(/[\0\ufffd]/g, "");
   if (/\.(tar|tgz|tar\.gz)$/i.test(name) || EVIDENCE.test(head)) return "evidence";
   const guess = FIRST_MEMBERS.find(([, shape]) => shape.test(head)) ?? NAMES.find(([, shape]) => shape.test(name));
-  return guess?.[0] ?? (inFolder ? "unused" : "evidence");
+  if (guess) return guess[0];
+  // A stray letter or picture must not be reported as a damaged bundle.
+  const possible = /\.(jsonl?|ndjson|gz|zip)$/i.test(name) || /^\s*[[{]|ustar/.test(head) || head.startsWith("\x1f");
+  return possible && !inFolder ? "evidence" : "unused";
 }
 
 /** An unpacked bundle stays whole, so nothing inside it is ever taken for trust. Any other folder is opened. */

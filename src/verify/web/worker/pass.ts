@@ -1,5 +1,6 @@
 // Makes the page's inputs ready to be verified, as often as a task needs.
 import type { Crypto } from "../../core/crypto.js";
+import { wrongCall } from "../../core/errors.js";
 import { NO_TRUST, parseExpectations, type Given } from "../../core/given.js";
 import type { Observer } from "../../core/observer.js";
 import { identify } from "../../core/read/target.js";
@@ -32,6 +33,14 @@ export function withPass<T>(
     const trust = inputs.trust ? parseTrustFile(await readBytes(inputs.trust), inputs.trust.name) : NO_TRUST;
     const sources = inputs.evidence.map(sourceOf);
     const targets = await Promise.all(sources.map((source) => identify(host, source)));
+    const stray = targets.find(({ kind }) => kind !== "bundle");
+    const series = targets.length > 1 && targets.some(({ kind }) => kind !== "records");
+    if (series && stray) {
+      throw wrongCall("this is not a bundle, so it cannot be checked together with the others", {
+        file: stray.name,
+        hint: "Remove it, or say in the list what it is.",
+      });
+    }
     const given: Given = {
       expect: parseExpectations(inputs.expect),
       trust: withComparisons(trust, inputs.comparisons),
@@ -40,8 +49,7 @@ export function withPass<T>(
       attestations: await Promise.all(
         inputs.attestations.map(async (picked) => ({ path: picked.name, bytes: await readBytes(picked) })),
       ),
-      // Several files can be nothing else, unless all are bare records.
-      series: targets.length > 1 && targets.some(({ kind }) => kind !== "records"),
+      series,
     };
     const pass: Pass = (observer) => verifyEvidence(host, sources, given, { ...observer, progress });
     return use({ pass, given, crypto: host.crypto });
