@@ -590,6 +590,7 @@ export const STYLE = css`
     h2,
     h3,
     section > p,
+    .sign-off + .notice,
     .legend {
       break-after: avoid;
     }
