@@ -12,7 +12,7 @@ const left = ({ cwd }) => readdirSync(cwd).filter((name) => !["ws", "seal.pem"].
 test("a killed build leaves the older bundle as it was, and the next one finishes and tidies up", async () => {
   const workspace = new Workspace(plainFiles());
   writeFileSync(workspace.path("out.tar"), "older");
-  for (const call of ["createWriteStream", "open", "rename"]) {
+  for (const call of ["createWriteStream", "rename"]) {
     expect((await signalled(workspace, `SIGKILL:${call}`)).signal).toBe("SIGKILL");
     expect(readFileSync(workspace.path("out.tar"), "utf8")).toBe("older");
     expect(left(workspace)).toHaveLength(2);

@@ -4,9 +4,9 @@ import { expect, test } from "vitest";
 import { verify } from "../../dist/src/verify/node/verify.js";
 import { auditEvent } from "../support/events.js";
 import { TRUST, signChain } from "../support/forge.js";
+import { runs } from "../support/fuzz.js";
 import { Workspace, entriesIn, faultsOf, filesFor, holds } from "./support.js";
 
-const RUNS = { seed: Number(process.env.FUZZ_SEED ?? 1), numRuns: Number(process.env.FUZZ_RUNS ?? 25) };
 const DAY = 86_400_000;
 
 const text = fc.string({ unit: "binary", maxLength: 12 });
@@ -112,7 +112,7 @@ test("any honest workspace, sealed month by month as it grows, verifies and hold
       if (suffix === "tar") expect(bundles.filter((bundle) => holds(bundle, "hidden"))).toEqual([]);
     },
   );
-  await fc.assert(property, RUNS);
+  await fc.assert(property, runs(10));
 });
 
 test("damaged settings or records give a bundle that does not fail, or a refusal", async () => {
@@ -139,5 +139,5 @@ test("damaged settings or records give a bundle that does not fail, or a refusal
       else if (!keepFailures) expect((await verify(result.out, { trust: TRUST })).verdict).not.toBe("failed");
     },
   );
-  await fc.assert(property, { ...RUNS, numRuns: RUNS.numRuns * 6 });
+  await fc.assert(property, runs(60));
 });

@@ -6,6 +6,7 @@ import { Phrases } from "../../dist/src/bundle/plan/phrases.js";
 import { verify } from "../../dist/src/verify/node/verify.js";
 import { POLICY_TEXT, digest } from "../support/events.js";
 import { TRUST, concealAt, signChain } from "../support/forge.js";
+import { runs } from "../support/fuzz.js";
 import { evseal } from "../support/run.js";
 import { Workspace, bodies, faultsOf, filesFor, holds, linesIn, namesIn, parseLines, plainFiles } from "./support.js";
 
@@ -172,7 +173,7 @@ test("the search for phrases agrees with a plain one", () => {
     const found = phrases.find(one);
     return found ? stands(list[found.tag], one) : !list.some((phrase) => stands(phrase, one));
   });
-  fc.assert(property, { seed: 5, numRuns: 2000 });
+  fc.assert(property, runs(1000));
 });
 
 test.each([

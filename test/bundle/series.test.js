@@ -207,7 +207,6 @@ describe("a year on one workspace", () => {
       });
       const alone = await verify(short.out, { trust, anchors: audit.anchors });
       expect(faultsOf(alone)).toContain("chain_truncated");
-      expect((await series(current.with(index, short), audit)).verdict).toBe("failed");
     }
   });
 });

@@ -1,5 +1,5 @@
-// Loaded into a build with `--import`. SIGNAL=SIGINT:open sends that signal as it opens the archive to sync it;
-// `createWriteStream` is where it starts to write, and `rename` where the bundle takes its name.
+// Loaded into a build with `--import`. SIGNAL=SIGINT:rename sends that signal just before the bundle takes its name,
+// and SIGINT:createWriteStream as the archive starts to be written.
 import fs from "node:fs";
 import { syncBuiltinESMExports } from "node:module";
 
