@@ -42,7 +42,7 @@ async function prepare({ make }, host) {
   );
   const trust = "trust" in rest ? (rest.trust ?? { keys: [] }) : TRUST;
   const beside = Object.entries(attestations).map(([path, data]) => ({ path, bytes: Buffer.from(data) }));
-  return () =>
+  return async () =>
     verifyEvidence(
       host,
       sources,
@@ -67,7 +67,7 @@ await withHost(1, async (host) => {
   }
   stryker.currentTestId = undefined;
   // A mutant may leave a promise pending or rejected, and is then caught too.
-  process.on("uncaughtException", () => {});
+  process.on("unhandledRejection", () => {});
   const within = (promise) => new Promise((resolve) => void (promise.then(resolve), setTimeout(resolve, 5000, false)));
 
   const counts = { caught: 0, survived: 0, unreached: 0 };

@@ -6,5 +6,5 @@ import { serve } from "./pool.js";
 const crypto = await loadCrypto();
 serve(
   (job: Job) => checkFile(crypto, job),
-  ({ lines }) => [lines.numbers.buffer],
+  ({ lines, seen }) => [lines.numbers.buffer, ...seen.slice(0, 1).map(({ bytes }) => bytes.buffer as ArrayBuffer)],
 );

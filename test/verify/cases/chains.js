@@ -6,6 +6,7 @@ import {
   CONTROL_OPEN,
   FAILED,
   INCOMPLETE,
+  LEDGER_KEY,
   OTHER_DIGEST,
   STRANGER,
   VALID,
@@ -14,6 +15,7 @@ import {
   edited,
   events,
   given,
+  ledgerLine,
   month,
   omitting,
   trusting,
@@ -52,6 +54,13 @@ const series = (targets, things) => () => ({ targets, series: true, ...things })
 const replacing = (old, signed = QUARTER.slice(2, 4)) =>
   monthOf(8, signed, JULY, { manifest: { supersedes: [bundleId(old)] } });
 const AUGUST_AGAIN = replacing(AUGUST);
+const provedInSeptember = (proved, earlier = [JULY]) => {
+  const september = seal(
+    { ...contentsFor(QUARTER.slice(4)), ledger: [ledgerLine(proved)] },
+    { manifest: { previous: bundleId(AUGUST) } },
+  );
+  return series([...earlier, AUGUST, september], trusting({ ledgers: [LEDGER_KEY] }));
+};
 const HEADS = { ...trusting({ require: ["head_anchor"] }), expect: { tenant: "org_northwind", period: "2026-09" } };
 
 export default {
@@ -286,5 +295,103 @@ export default {
       const forged = monthOf(8, QUARTER.slice(2, 4), JULY, { key: STRANGER });
       return series([JULY, forged, replacing(forged, [QUARTER[2]])])();
     },
+  ],
+  "superseded-after-a-clock-step": [
+    VALID,
+    "",
+    () => {
+      const signed = at("2026-07-05T00:00:00Z", "2026-08-05T00:00:00Z", "2026-08-06T00:00:00Z");
+      const [july, rest] = [monthOf(7, [signed[0]]), signed.slice(1)];
+      const old = monthOf(8, rest, july);
+      return series([july, old, monthOf(8, rest, july, { manifest: { supersedes: [bundleId(old)] } })])();
+    },
+  ],
+  "superseded-bundle-altered": [
+    VALID,
+    "",
+    () => {
+      const altered = new Map(AUGUST).set(
+        "events/000001.jsonl",
+        Buffer.from(AUGUST.get("events/000001.jsonl").toString().replace('"sequence":4', '"sequence":9')),
+      );
+      return series([JULY, altered, AUGUST_AGAIN])();
+    },
+  ],
+  "series-lineage-names-an-earlier-event": [
+    FAILED,
+    "undeclared_omission",
+    series(months(quarter((bodies) => bodies[2].lineage.event_ids.unshift("evt_000001")))),
+  ],
+  "head-anchor-and-a-later-one": [
+    VALID,
+    "",
+    () => given({ ...HEADS, anchors: [anchor(3), anchor(5, { recorded_at: "2026-10-02T00:00:00Z" })] }),
+  ],
+  "head-anchor-with-another-hash": [
+    FAILED,
+    "anchor_mismatch requirement_unmet",
+    () => given({ ...HEADS, anchors: [anchor(3, { record_hash: OTHER_DIGEST })] }),
+  ],
+  "head-anchor-with-a-chain-that-woke-later": [
+    INCOMPLETE,
+    "chain_silent requirement_unmet",
+    () =>
+      given({
+        ...HEADS,
+        anchors: [
+          anchor(3),
+          anchor(1, { chain: "other", recorded_at: "2026-08-01T00:00:00Z" }),
+          anchor(5, { chain: "other", recorded_at: "2026-10-01T00:00:00Z" }),
+        ],
+      }),
+  ],
+  "head-anchor-with-a-ledgers-later-anchor": [
+    VALID,
+    "chain_silent",
+    () =>
+      bundle(
+        {
+          ...contentsFor(events()),
+          ledger: [ledgerLine(anchor(5, { chain: "other", recorded_at: "2026-10-01T00:00:00Z" }))],
+        },
+        {},
+        { ...HEADS, ...trusting({ require: ["head_anchor"], ledgers: [LEDGER_KEY] }), anchors: [anchor(3)] },
+      ),
+  ],
+  "later-ledger-proves-the-earlier-head": [VALID, "", provedInSeptember(anchorOf(QUARTER[3]))],
+  "later-ledger-proves-an-earlier-entry": [VALID, "", provedInSeptember(anchorOf(QUARTER[2]))],
+  "later-ledger-contradicts-the-earlier-head": [
+    FAILED,
+    "anchor_mismatch",
+    provedInSeptember({ ...anchorOf(QUARTER[3]), record_hash: OTHER_DIGEST }),
+  ],
+  "later-ledger-shows-a-cut-end": [
+    FAILED,
+    "chain_truncated",
+    provedInSeptember({ ...anchorOf(QUARTER[5]), sequence: 7 }),
+  ],
+  "later-ledger-shows-a-cut-start": [
+    FAILED,
+    "chain_start_unanchored chain_truncated",
+    provedInSeptember({ ...anchorOf(QUARTER[1]), recorded_at: month(8).from }, []),
+  ],
+  "early-event-under-another-omission": [
+    FAILED,
+    "outside_period",
+    () => bundleOf(at("2026-08-30T00:00:00Z"), omitting({ type: "statement" })),
+  ],
+  "late-that-quarantine-may-hold": [
+    INCOMPLETE,
+    "records_quarantined",
+    () => bundle({ ...contentsFor(events()), quarantine: { a: "?" } }, omitting({ type: "late", count: 1 })),
+  ],
+  "late-understated-beside-quarantine": [
+    FAILED,
+    "omission_mismatch records_quarantined",
+    () =>
+      bundle(
+        { ...contentsFor(at("2026-08-29T00:00:00Z", "2026-08-30T00:00:00Z")), quarantine: { a: "?" } },
+        omitting({ type: "late", count: 1 }),
+      ),
   ],
 };

@@ -48,7 +48,7 @@ function again(edit) {
   };
   next.lineage.event_ids.push(next.event_id);
   next.correlation.execution_id = "exe_000002";
-  edit(next.tool_calls[0], next);
+  edit(next.tool_calls[0], next, first);
   return () => bundleOf(signChain([first, next]));
 }
 
@@ -203,4 +203,9 @@ export default {
     "separation_of_duties",
   ),
   "separation-behind-a-marker": unmet("", ({ actors }) => (actors.requester.id = MARKER), "separation_of_duties"),
+  "approval-reused-with-no-key-at-all": [
+    CONTROL_FAILED,
+    "approval_reused",
+    again((call, next, first) => delete call.idempotency_key && delete first.tool_calls[0].idempotency_key),
+  ],
 };

@@ -283,4 +283,21 @@ export default {
       return bundle(contentsFor(signChain([body])), {}, { openings: [opening] });
     },
   ],
+  "absences-listed-twice-over": [
+    VALID,
+    "",
+    () =>
+      bundle(
+        { ...contentsFor(events(2)), policy: [] },
+        omitting(
+          ...["dec_000001", "dec_000002"].map((id) => ({ type: "references", kind: "policy", count: 1, ids: [id] })),
+        ),
+      ),
+  ],
+  "stub-names-a-statement": [
+    FAILED,
+    "undeclared_omission",
+    () => bundle({ event: [stubOf(events(1)[0], "om-1")] }, omitting({ type: "statement" })),
+  ],
+  "redacted-file-is-a-record-file": [FAILED, "redaction_mismatch", redactedFile({ path: "events/000001.jsonl" })],
 };

@@ -1,5 +1,5 @@
 import { mkdirSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, isAbsolute, join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { jsonLines } from "../../support/events.js";
 import { TRUST, toTar } from "../../support/forge.js";
@@ -27,8 +27,8 @@ export function outcomeOf({ verdict, controls, totals, subject }, expectedCodes)
   return { verdict, controls, codes: codes.sort() };
 }
 
-/** The rest of a report, on one line. */
-export function detailOf({ checks, counts, contents, keys, chains, witnesses, totals }) {
+/** The rest of a report: its figures on one line, then the first finding of each code that is not ever-present. */
+export function detailOf({ checks, counts, contents, keys, chains, witnesses, totals, findings }) {
   const parts = [
     Object.values(checks).map((result) => result.replace(/(?<=^.|_.)[a-z]+|_/g, "")),
     Object.values(counts),
@@ -41,7 +41,14 @@ export function detailOf({ checks, counts, contents, keys, chains, witnesses, to
     witnesses.map(({ type, status, anchors = "" }) => `${status} ${type}${anchors}`),
     Object.entries(totals).map(([code, total]) => `${code}×${total}`),
   ];
-  return parts.map((part) => part.join(" ")).join(" | ");
+  const firsts = Object.keys(totals)
+    .filter((code) => !EVER_PRESENT.includes(code))
+    .map((code) => findings.find((found) => found.code === code));
+  const lines = firsts.map(
+    ({ path = "", line = "", event_id = "", message }) =>
+      `${isAbsolute(path) ? basename(path) : path}:${line}:${event_id.slice(-12)} ${message}`,
+  );
+  return [parts.map((part) => part.join(" ")).join(" | "), ...lines].join("\n");
 }
 
 /** Writes a case's evidence into `folder`, and gives the arguments of `verify` with names for paths. */

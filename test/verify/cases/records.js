@@ -35,6 +35,7 @@ const withLog =
     bundle({ ...contentsFor(events()), log: lines });
 const afterSigning = (edit) => () => bundleOf(edited(events(1), ([event]) => edit(event)));
 const bare = (text, things) => () => ({ targets: [text()], ...things });
+const bareBody = (text) => bare(() => jsonLines([log({ body: 1 })]).replace(":1}", `:${text}}`));
 const ofTenant = (organization_ref) =>
   signChain([edited(auditEvent(1), ({ scope }) => Object.assign(scope, { organization_ref }))]);
 /** Event 1 occurred a second before it was recorded. */
@@ -192,4 +193,29 @@ export default {
       [INCOMPLETE, "requirement_unmet", bare(() => jsonLines(events(1)), { trust: { ...TRUST, require: [name] } })],
     ]),
   ),
+
+  "attestation-not-utf-8": [
+    FAILED,
+    "attestation_invalid",
+    () => given({ attestations: { "a.dsse.json": Buffer.of(0xe9) } }),
+  ],
+  "long-line": [VALID, "", withLog(log({ raw: "x".repeat(70_000) }))],
+  "bare-not-json-on-its-third-line": [FAILED, "record_malformed", bare(() => '{\n"a": 1,\n"b" 2,\n"c": 3\n}')],
+  "bare-spelt-every-way": [
+    INCOMPLETE,
+    "record_unsigned",
+    bareBody(
+      String.raw`[ "a", "a", {"a\\": ["\"", "\ud83d\ude00"], "a": 9007199254740992, "b": {"a": 0.12345678901234567891}} ]`,
+    ),
+  ],
+  "bare-key-twice-after-a-list": [FAILED, "record_malformed", bareBody(String.raw`{"a": ["\"", "\\"], "\u0061": 2}`)],
+  "bare-negative-that-would-round": [FAILED, "record_malformed", bareBody("-9007199254740993")],
+  "bare-number-too-large": [FAILED, "record_malformed", bareBody("1e999")],
+  "bare-text-for-a-record": [FAILED, "schema_invalid", bare(() => '"text"')],
+  "decision-not-listed": [
+    FAILED,
+    "schema_invalid",
+    () => ({ targets: [jsonLines(signChain([edited(auditEvent(1), ({ policy }) => (policy.decision = "deny"))]))] }),
+  ],
+  "huge-event-id": [FAILED, "schema_invalid", bare(() => jsonLines([{ audit_event: { event_id: "e".repeat(2000) } }]))],
 };

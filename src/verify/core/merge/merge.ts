@@ -1,5 +1,6 @@
 // Takes the results of record files in order, and alone holds what spans records: ids, chains and references.
-import type { RecordKind } from "../format.js";
+import type { AnyRecord, RecordKind } from "../format.js";
+import type { SeenRecord } from "../observer.js";
 import type { EntryFacts } from "../record/facts.js";
 import type { FileResult } from "../record/job.js";
 import { unpack } from "../record/packed.js";
@@ -9,6 +10,7 @@ import type { RecordStatus } from "../report/report.js";
 import { statusOf } from "../report/severity.js";
 import type { Tally } from "../report/tally.js";
 import { advance, type Run } from "../run.js";
+import { decodeUtf8 } from "../values/bytes.js";
 import { quote } from "../values/text.js";
 import { formatTime } from "../values/time.js";
 import type { Flags } from "./chain.js";
@@ -16,6 +18,16 @@ import type { Declarations } from "./declarations.js";
 import type { History } from "./history.js";
 import { Openings } from "./openings.js";
 import { Supporting } from "./supporting.js";
+
+/** Most observers want few of the records, so each is parsed only when it is asked for. */
+function withRecord({ unparsed, record, ...seen }: FileResult["seen"][number]): SeenRecord {
+  return {
+    ...seen,
+    get record() {
+      return unparsed ? (record ??= JSON.parse(decodeUtf8(seen.bytes)!) as AnyRecord) : record;
+    },
+  };
+}
 
 export class Merge implements Flags {
   readonly openings: Openings;
@@ -59,7 +71,7 @@ export class Merge implements Flags {
       const record = seen.get(line);
       if (record) Object.assign(record, { status, codes: [...record.codes, ...this.codes] });
     }
-    for (const record of result.seen) await this.run.observer.record?.(record);
+    for (const record of result.seen) await this.run.observer.record?.(withRecord(record));
     advance(this.run, result.size);
   }
 

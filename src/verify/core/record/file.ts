@@ -6,6 +6,7 @@ import { canonicalJson } from "../json/canonical.js";
 import { MerkleRoot } from "../merkle.js";
 import type { Code } from "../report/codes.js";
 import { Findings, Stop, type Flag, type Where } from "../report/findings.js";
+import type { RecordStatus } from "../report/report.js";
 import { statusOf } from "../report/severity.js";
 import type { EmbeddedKey } from "../trust/keyring.js";
 import { encodeUtf8 } from "../values/bytes.js";
@@ -107,7 +108,22 @@ class FileCheck implements Checking {
     if (kind === "ledger") return line && this.ledgerProof(line.value);
     const recordKind = (kind ?? (isObject(line?.value) ? kindOf(line.value) : undefined) ?? "event") as RecordKind;
     if (line && recordKind === "event") this.nameEvent(line.value);
-    this.keep(recordKind, line ? checkRecord(recordKind, line, this) : {}, bytes, number);
+    const checked = line ? checkRecord(recordKind, line, this) : {};
+    const status = this.keep(recordKind, checked, number);
+    if (!this.rules.observed) return;
+    const { record, stub, redactions } = checked;
+    const unparsed = record !== undefined && record === line?.value;
+    const seen = {
+      kind: recordKind,
+      path: this.result.path,
+      line: number,
+      bytes,
+      stub,
+      redactions,
+      status,
+      codes: this.codes,
+    };
+    this.result.seen.push({ ...seen, unparsed, record: unparsed ? undefined : record });
   }
 
   /** Even an event that cannot be interpreted is easier to find by its id. */
@@ -117,12 +133,7 @@ class FileCheck implements Checking {
     if (typeof id === "string") this.where.event_id = id;
   }
 
-  private keep(
-    kind: RecordKind,
-    { facts, record, stub, redactions, signer }: Checked,
-    bytes: Uint8Array,
-    line: number,
-  ): void {
+  private keep(kind: RecordKind, { facts, record, stub, redactions, signer }: Checked, line: number): RecordStatus {
     const { result, codes } = this;
     const status = stub ? "not_performed" : statusOf(codes);
     if (facts) this.packer.add({ line, status, facts });
@@ -133,8 +144,7 @@ class FileCheck implements Checking {
     if (redactions) for (const id of new Set(redactions)) result.copies.set(id, (result.copies.get(id) ?? 0) + 1);
     if (signer) this.countSignature(signer);
     if (record && "audit_event" in record) result.hidesParties ||= hidesParties(record.audit_event);
-    if (this.rules.observed)
-      result.seen.push({ kind, path: result.path, line, bytes, record, stub, redactions, status, codes });
+    return status;
   }
 
   private countSignature({ key_id, public_key }: EmbeddedKey): void {

@@ -37,8 +37,8 @@ export interface FileResult {
   usedOpenings: Set<string>;
   /** From a file of ledger proofs. */
   ledger: { origin: string; trusted: boolean; anchor: Anchor }[];
-  /** For an observer, every line. */
-  seen: SeenRecord[];
+  /** For an observer, every line. A record that is just its bytes is left out: parsing is quicker than copying. */
+  seen: (SeenRecord & { unparsed: boolean })[];
   limitExceeded?: { message: string; where: Where };
 }
 
