@@ -44,7 +44,7 @@ export default command({
       .options({
         key: text("the seal key: a PEM file, env:NAME, or a key in an HSM, agent or KMS"),
         "key-id": keyId,
-        out: { ...text("the bundle to write: NAME.tar or NAME.tar.gz"), alias: "o" },
+        output: { ...text("the bundle to write: NAME.tar or NAME.tar.gz"), alias: "o" },
         "dry-run": flag("show what each rule matches and what would be declared; needs no key, writes nothing"),
         period: text("2026, 2026-Q3, 2026-09, 2026-09-03 or FROM..TO (default: from the first record until now)"),
         timezone: text("where the period's days begin, such as Europe/Berlin (default: UTC)"),
@@ -74,7 +74,7 @@ export default command({
         json,
       }),
   async run(args) {
-    const { workspace, key, out } = args;
+    const { workspace, key, output } = args;
     const options: BuildOptions = {
       ...args,
       request: { id: args.requestId, requested_by: args.requestedBy, purpose: args.purpose },
@@ -85,12 +85,12 @@ export default command({
     if (args.dryRun) {
       return showDryRun(await withProgress((onProgress) => dryRun(workspace, { ...options, onProgress })), args.json);
     }
-    if (key === undefined || out === undefined) {
+    if (key === undefined || output === undefined) {
       throw wrongCall(`build needs ${key === undefined ? "--key" : "-o"}`, {
         hint: "For example: evseal build workspace --key seal.pem -o bundle.tar. `evseal keygen` makes a key.",
       });
     }
-    const sealing = { ...options, key, out, recipients: args.recipient };
+    const sealing = { ...options, key, output, recipients: args.recipient };
     showBuild(await withProgress((onProgress) => build(workspace, { ...sealing, onProgress })), args.json);
   },
 });

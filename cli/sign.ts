@@ -12,10 +12,10 @@ import { advise, print } from "../src/verify/node/terminal.js";
 import { command } from "./command.js";
 import { jobs, keyId, list, output, required, text } from "./options.js";
 
-function summary({ events, records, skipped, head }: SignResult, out: string): string[] {
+function summary({ events, records, skipped, head }: SignResult, output: string): string[] {
   const signed = [events > 0 && counted(events, "event"), records > 0 && counted(records, "supporting record")];
   const lines = [
-    events + records > 0 ? `Signed ${signed.filter(Boolean).join(" and ")} into ${out}.` : "Nothing new to sign.",
+    events + records > 0 ? `Signed ${signed.filter(Boolean).join(" and ")} into ${output}.` : "Nothing new to sign.",
   ];
   if (skipped > 0) lines.push(`Skipped ${counted(skipped, "record")} already signed.`);
   if (head) lines.push(`The chain ${quote(head.chain)} ends at number ${grouped(head.sequence)}, ${head.record_hash}.`);
@@ -70,7 +70,7 @@ export default command({
       .options({
         key: required("the record key: a PEM file, or env:NAME"),
         "key-id": keyId,
-        out: output("the JSONL file to append to"),
+        output: output("the JSONL file to append to"),
         chain: text("the chain's id, one for each writer (default: the file's, else `default`)"),
         anchors: text("append the chain's new head to this file"),
         ledger: text("append each event's anchor to the ledger in this folder"),
@@ -80,16 +80,27 @@ export default command({
         defaults: text("with -: a JSON file of the fields that all events share; ids, times and digests are filled in"),
         jobs,
       }),
-  async run({ files, recipient, defaults, key, keyId, out, chain, anchors, ledger, conceal, openingsOut, jobs }) {
+  async run({ files, recipient, defaults, key, keyId, output, chain, anchors, ledger, conceal, openingsOut, jobs }) {
     const onWarning = (message: string): void => advise(`warning: ${message}`);
-    const options = { key, keyId, out, chain, anchors, ledger, conceal, openingsOut, recipients: recipient, onWarning };
+    const options = {
+      key,
+      keyId,
+      output,
+      chain,
+      anchors,
+      ledger,
+      conceal,
+      openingsOut,
+      recipients: recipient,
+      onWarning,
+    };
     if (files.length === 1 && files[0] === STDIN) return answerLines(options, defaults);
     if (defaults !== undefined) {
       const hint =
         "It makes up ids, so a file could not be signed twice without duplicates. Pipe the lines to `sign -`.";
       throw wrongCall("--defaults goes only with -", { hint });
     }
-    print(...summary(await withProgress((onProgress) => sign(files, { ...options, jobs, onProgress })), out));
+    print(...summary(await withProgress((onProgress) => sign(files, { ...options, jobs, onProgress })), output));
     return 0;
   },
 });

@@ -25,13 +25,16 @@ export default command({
         key: required("the record key that signs the access: a PEM file, or env:NAME"),
         "key-id": keyId,
         log: text("the file for the record of this access (default: WORKSPACE/logs/vault-access.jsonl)"),
-        out: { ...text("append the openings to this file, for `verify --openings`, and print no value"), alias: "o" },
+        output: {
+          ...text("append the openings to this file, for `verify --openings`, and print no value"),
+          alias: "o",
+        },
       }),
   async run(args) {
     const onWarning = (message: string): void => advise(`warning: ${message}`);
     const { access, opened, absent } = await unseal(args.vault, { ...args, pointers: args.pointer, onWarning });
     print(`Recorded this access as log:${access.id} in ${access.file}.`);
-    if (args.out !== undefined) print(`Wrote ${counted(opened.length, "opening")} to ${args.out}.`);
+    if (args.output !== undefined) print(`Wrote ${counted(opened.length, "opening")} to ${args.output}.`);
     else
       for (const { record, opening } of opened)
         print(`${record} ${opening.pointer} = ${JSON.stringify(opening.value)}`);

@@ -11,10 +11,10 @@ export default command({
   usage: "verifier-page",
   describe: "Write the verifier as one HTML file, which opens by double-click and makes no connection.",
   examples: ["evseal verifier-page -o evseal-verify.html"],
-  options: (parser) => parser.options({ out: output("the file to write") }),
-  async run({ out }) {
+  options: (parser) => parser.options({ output: output("the file to write") }),
+  async run({ output }) {
     const page = await readWhole(fileURLToPath(import.meta.resolve("#page")));
-    await writeAtomically(out, page);
-    print(`Wrote ${out}. Open it in a browser.`, `Its digest, to compare copies by: ${digestOf(hashes, page)}`);
+    await writeAtomically(output, page);
+    print(`Wrote ${output}. Open it in a browser.`, `Its digest, to compare copies by: ${digestOf(hashes, page)}`);
   },
 });

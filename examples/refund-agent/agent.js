@@ -20,7 +20,7 @@ const policyDigest = digestOf(readFileSync(here("refunds.rego")));
 
 const recorder = await openRecorder({
   key: "keys/record.pem",
-  out: "workspace/events/refund-agent.jsonl",
+  output: "workspace/events/refund-agent.jsonl",
   chain: "refund-agent",
   anchors: "anchors.jsonl",
   conceal: ["/audit_event/actors/requester/id"],

@@ -23,7 +23,7 @@ export interface SealOptions extends BuildOptions, KeyOptions {
   /** The seal key, as `--key` names it, or a signer. */
   key: string | Signer;
   /** Ends in `.tar`, `.tar.gz` or `.tgz`. */
-  out: string;
+  output: string;
   /** The openings of the values that `redact` conceals are appended to this file. */
   openingsOut?: string;
   /** age recipients, which make that file a vault. */
@@ -33,7 +33,7 @@ export interface SealOptions extends BuildOptions, KeyOptions {
 }
 
 export interface BuildResult extends Summary, Pick<Sealed, "id" | "timestamp"> {
-  out: string;
+  output: string;
   /** Of the builder's own verification. */
   report: Report;
   warnings: string[];
@@ -47,24 +47,24 @@ export interface DryRunResult extends Summary {
 
 /** Throws an `EvsealError`, and leaves no output, if the bundle would hide a gap or verify as `failed`. */
 export async function build(workspace: string, given: SealOptions): Promise<BuildResult> {
-  const { out, openingsOut, recipients, timestamp } = given;
+  const { output, openingsOut, recipients, timestamp } = given;
   await checkCall(workspace, given);
   const options = { ...given, trust: typeof given.trust === "string" ? await readTrustFile(given.trust) : given.trust };
   const signer = await openSigner(given.key, given);
   const store = openingsOut === undefined ? undefined : await OpeningsStore.open(openingsOut, recipients);
-  await makeFolderFor(out);
+  await makeFolderFor(output);
 
-  return withJob(workspace, options, { near: out, dryRun: false }, async (job) => {
+  return withJob(workspace, options, { near: output, dryRun: false }, async (job) => {
     const planned = await plan(job);
-    return createAtomically(out, async (temporary) => {
-      const sealed = await writeArchive(job, planned, temporary, { signer, timestamp, gzip: /gz$/i.test(out) });
+    return createAtomically(output, async (temporary) => {
+      const sealed = await writeArchive(job, planned, temporary, { signer, timestamp, gzip: /gz$/i.test(output) });
       const report = await checkOutput(job, planned, temporary, signer);
       await job.reader.checkUnchanged(job.notices);
       // Before the bundle has its name, so that there is never one whose openings were lost.
       await keepOpenings(job, planned, store);
       return {
         id: sealed.id,
-        out,
+        output,
         ...planned.summary,
         timestamp: sealed.timestamp,
         report,
@@ -83,11 +83,14 @@ export function dryRun(workspace: string, options: BuildOptions = {}): Promise<D
 }
 
 async function checkCall(workspace: string, options: SealOptions): Promise<void> {
-  const { out, openingsOut, recipients = [], previous = [], supersedes = [] } = options;
-  if (!/\.(tar|tar\.gz|tgz)$/i.test(out)) {
-    throw wrongCall("a bundle's name ends in .tar or .tar.gz", { file: out, hint: "Give one such as -o 2026-09.tar." });
+  const { output, openingsOut, recipients = [], previous = [], supersedes = [] } = options;
+  if (!/\.(tar|tar\.gz|tgz)$/i.test(output)) {
+    throw wrongCall("a bundle's name ends in .tar or .tar.gz", {
+      file: output,
+      hint: "Give one such as -o 2026-09.tar.",
+    });
   }
-  const misplaced = [out, openingsOut].find((file) => file !== undefined && isSourcePath(workspace, file));
+  const misplaced = [output, openingsOut].find((file) => file !== undefined && isSourcePath(workspace, file));
   if (misplaced)
     throw wrongCall("the next build would take this for evidence", {
       file: misplaced,
@@ -98,9 +101,9 @@ async function checkCall(workspace: string, options: SealOptions): Promise<void>
       ({ dev, ino }) => `${dev} ${ino}`,
       () => undefined,
     );
-  const existing = await identity(out);
+  const existing = await identity(output);
   for (const file of [previous, supersedes, openingsOut ?? []].flat()) {
-    if (file === out || (existing && existing === (await identity(file)))) {
+    if (file === output || (existing && existing === (await identity(file)))) {
       throw wrongCall("the bundle would be written over this", { file, hint: "Give the new bundle another name." });
     }
   }

@@ -50,7 +50,7 @@ function details(summary: Summary): string[] {
 }
 
 export function describeBuild(result: BuildResult): string[] {
-  const { out, id, sealed, timestamp, report } = result;
+  const { output, id, sealed, timestamp, report } = result;
   const causes = new Set(
     report.findings
       .filter(({ check, severity }) => check !== "controls" && severity !== "note")
@@ -58,7 +58,7 @@ export function describeBuild(result: BuildResult): string[] {
   );
   const controls = report.controls === "failed" ? "; a control failed" : "";
   return [
-    `Sealed ${countsOf(sealed)} in ${out}.`,
+    `Sealed ${countsOf(sealed)} in ${output}.`,
     row("Bundle id", id),
     ...details(result),
     ...(timestamp ? [row("Timestamp", `${timestamp.time}, by ${timestamp.authority}`)] : []),

@@ -18,7 +18,7 @@ export interface Demo {
 export async function runDemo(folder: string): Promise<Demo> {
   const paths = await prepareFolder(folder);
   const actions = await produce(paths);
-  await build(paths.workspace, { key: paths.sealKey, out: paths.bundle, trust: paths.trust });
+  await build(paths.workspace, { key: paths.sealKey, output: paths.bundle, trust: paths.trust });
   const amounts = { signed: actions[0]!.euros, forged: "1040.00" };
   await tamper(paths.bundle, paths.tampered, `"${amounts.signed}"`, `"${amounts.forged}"`);
   const check = (bundle: string): Promise<Report> => verify(bundle, { trust: paths.trust, anchors: [paths.anchors] });

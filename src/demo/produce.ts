@@ -41,10 +41,10 @@ export async function produce(paths: DemoPaths): Promise<Action[]> {
   for (const key of [paths.retiredKey, paths.recordKey]) {
     const isInUse = ({ at }: Action): boolean => at < Date.parse(ROTATION) === (key === paths.retiredKey);
     const approvals = all.filter(isInUse).map(eventOf).flatMap(approvalsOf);
-    await signRecords(approvals, { key, out: inWorkspace("approvals/approvals.jsonl") });
+    await signRecords(approvals, { key, output: inWorkspace("approvals/approvals.jsonl") });
     for (const chain of WRITERS) {
       const own = september.filter((action) => action.writer === chain && isInUse(action)).map(eventOf);
-      await signRecords(own, { key, chain, out: inWorkspace(`events/${chain}.jsonl`), anchors: paths.anchors });
+      await signRecords(own, { key, chain, output: inWorkspace(`events/${chain}.jsonl`), anchors: paths.anchors });
     }
   }
   return september;
@@ -59,8 +59,8 @@ async function makeKeys({ sealKey, retiredKey, recordKey, trust, roles }: DemoPa
 }
 
 async function signRecords(records: object[], options: SignOptions): Promise<void> {
-  await mkdir(dirname(options.out), { recursive: true });
-  await withTemporary(options.out, async (unsigned) => {
+  await mkdir(dirname(options.output), { recursive: true });
+  await withTemporary(options.output, async (unsigned) => {
     await writeFile(unsigned, jsonLines(records));
     await sign([unsigned], options);
   });

@@ -41,8 +41,8 @@ export class AnchorFile {
     return new AnchorFile(path, anchors);
   }
 
-  checkHead(tenant: string, chain: string, head: Anchor | undefined, out: string): void {
-    checkReaches(head, this.lastOf(tenant, chain), out, `${this.path} anchors`);
+  checkHead(tenant: string, chain: string, head: Anchor | undefined, output: string): void {
+    checkReaches(head, this.lastOf(tenant, chain), output, `${this.path} anchors`);
   }
 
   async append(head: Anchor): Promise<void> {

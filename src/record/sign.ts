@@ -27,9 +27,9 @@ export interface SignResult {
   head?: Anchor;
 }
 
-/** Validates, numbers, links and signs the records in `files`, and appends them to `out`. A refusal writes nothing. */
+/** Validates, numbers, links and signs the records in `files`, and appends them to `output`. A refusal writes nothing. */
 export async function sign(files: readonly string[], options: SignOptions): Promise<SignResult> {
-  const { out, openingsOut = out, onProgress } = options;
+  const { output, openingsOut = output, onProgress } = options;
   const jobs = threadCount(options.jobs);
   const total = await totalSize(files);
 
@@ -62,7 +62,7 @@ export async function sign(files: readonly string[], options: SignOptions): Prom
   }
 
   // The openings wait beside their own file, which may be better guarded than the records are.
-  return withTemporary(out, (records) =>
+  return withTemporary(output, (records) =>
     withTemporary(openingsOut, async (openings) => {
       const writer = await ChainWriter.open(options, { records, openings });
       return signAll(writer).finally(() => writer.close());

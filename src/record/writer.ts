@@ -24,8 +24,8 @@ export interface WriterOptions {
   /** By default the id that `keygen` gave the key, else its thumbprint. */
   keyId?: string;
   /** The JSONL file that holds the chain. */
-  out: string;
-  /** One for each writer. By default the chain that `out` holds, else `default`. */
+  output: string;
+  /** One for each writer. By default the chain that `output` holds, else `default`. */
   chain?: string;
   /** A file to which the chain's new head is appended. */
   anchors?: string;
@@ -67,8 +67,8 @@ interface Parts {
   unlock: () => Promise<void>;
 }
 
-function checkOptions({ out, chain, anchors, conceal = [], openingsOut, recipients = [] }: Options): void {
-  const files = [out, anchors, openingsOut].filter((file) => file !== undefined);
+function checkOptions({ output, chain, anchors, conceal = [], openingsOut, recipients = [] }: Options): void {
+  const files = [output, anchors, openingsOut].filter((file) => file !== undefined);
   const unfit = files.find((file) => file === "" || file === "-" || /\.gz$/i.test(file));
   if (unfit !== undefined) throw wrongCall(`cannot append to ${quote(unfit)}`, { hint: "Name a plain .jsonl file." });
   if (new Set(files.map((file) => resolve(file))).size < files.length) {
@@ -90,9 +90,9 @@ async function openLedger(folder: string): Promise<Ledger> {
   return { folder: resolve(folder), append: (anchors) => appendToLedger(folder, anchors) };
 }
 
-async function lockRecords({ out, onWarning }: Options): Promise<() => Promise<void>> {
-  const path = await realName(out);
-  const waiting = setTimeout(() => onWarning?.(`${out}: waiting for another writer to finish`), 2000);
+async function lockRecords({ output, onWarning }: Options): Promise<() => Promise<void>> {
+  const path = await realName(output);
+  const waiting = setTimeout(() => onWarning?.(`${output}: waiting for another writer to finish`), 2000);
   return lock(path).finally(() => clearTimeout(waiting));
 }
 
@@ -114,19 +114,19 @@ export class ChainWriter {
   ) {
     this.repeats = new Repeats(parts.store?.isVault ? undefined : parts.store?.path);
     this.unmatched = new Set(parts.patterns.keys());
-    this.recordLines = new Spool(options.out, spill.records);
+    this.recordLines = new Spool(options.output, spill.records);
     this.openingLines = new Spool(options.openingsOut, spill.openings);
   }
 
-  /** Holds the lock on `out` until `close`. */
+  /** Holds the lock on `output` until `close`. */
   static async open(options: Options, spill: Spill = {}): Promise<ChainWriter> {
     checkOptions(options);
-    const { out, openingsOut } = options;
+    const { output, openingsOut } = options;
     const patterns = (options.conceal ?? []).map(parseConcealed);
     const sign = recordSigner(await openLocalKey(options.key, { keyId: options.keyId }));
     const store = openingsOut === undefined ? undefined : await OpeningsStore.open(openingsOut, options.recipients);
     const ledger = options.ledger === undefined ? undefined : await openLedger(options.ledger);
-    for (const file of [out, openingsOut ?? out]) await makeFolderFor(file);
+    for (const file of [output, openingsOut ?? output]) await makeFolderFor(file);
     const unlock = await lockRecords(options);
     try {
       const anchors = options.anchors === undefined ? undefined : await AnchorFile.open(options.anchors);
@@ -163,7 +163,7 @@ export class ChainWriter {
 
   checkTenant(tenant: string, place: Place): void {
     const { head } = this;
-    if (!head) this.parts.anchors?.checkHead(tenant, this.chain, undefined, this.options.out);
+    if (!head) this.parts.anchors?.checkHead(tenant, this.chain, undefined, this.options.output);
     else if (tenant !== head.tenant) {
       throw refusal(`this event is of the tenant ${quote(tenant)}, and the chain is of ${quote(head.tenant)}`, {
         ...place,
@@ -239,16 +239,16 @@ export class ChainWriter {
   }
 
   private async readFile(): Promise<void> {
-    const { out, chain } = this.options;
-    const file = await RecordFile.open(out, this.recordLines, this.options);
+    const { output, chain } = this.options;
+    const file = await RecordFile.open(output, this.recordLines, this.options);
     try {
       const { head } = file;
       if (head && chain !== undefined && chain !== head.chain) {
         const hint = "Each chain has a file of its own. Name another file, or leave out --chain.";
-        throw wrongCall(`this holds the chain ${quote(head.chain)}, not ${quote(chain)}`, { file: out, hint });
+        throw wrongCall(`this holds the chain ${quote(head.chain)}, not ${quote(chain)}`, { file: output, hint });
       }
-      if (head) this.parts.anchors?.checkHead(head.tenant, head.chain, head, out);
-      checkReaches(head, this.written, out, "was written to it");
+      if (head) this.parts.anchors?.checkHead(head.tenant, head.chain, head, output);
+      checkReaches(head, this.written, output, "was written to it");
       [this.file, this.written, this.chain] = [file, head, head?.chain ?? chain ?? DEFAULT_CHAIN];
     } catch (error) {
       file.close();
@@ -265,7 +265,7 @@ export class ChainWriter {
     const signed = JSON.parse(earlier.line) as AnyRecord;
     const pointer = await this.repeats.difference(signed, record);
     if (pointer !== undefined) {
-      const where = earlier.written ? `is in ${this.options.out} already` : "was given before";
+      const where = earlier.written ? `is in ${this.options.output} already` : "was given before";
       throw refusal(`${kind} ${quote(id)} ${where}, with another ${pointer}`, {
         ...place,
         hint: "What is signed never changes. Record a correction under a new id.",

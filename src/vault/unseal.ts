@@ -32,7 +32,7 @@ export interface UnsealOptions extends Pick<WriterOptions, "key" | "keyId" | "on
   /** The file for the record of this access; by default the workspace's `logs/vault-access.jsonl`. */
   log?: string;
   /** A file to append the openings to, unencrypted. */
-  out?: string;
+  output?: string;
 }
 
 export interface UnsealResult {
@@ -87,7 +87,7 @@ export async function unseal(vault: string, options: UnsealOptions): Promise<Uns
   const choice = new Choice(options.records, options.pointers);
   const decrypter = await readIdentities(options.identity);
   const log = await logOf(options);
-  const store = options.out === undefined ? undefined : await OpeningsStore.open(options.out);
+  const store = options.output === undefined ? undefined : await OpeningsStore.open(options.output);
 
   const chosen: Hidden[] = [];
   for await (const { name, hidden } of concealedRecords(workspace)) {
@@ -119,7 +119,7 @@ export async function unseal(vault: string, options: UnsealOptions): Promise<Uns
   };
   const now = Date.now();
   const record = { log_record: { id, source: "evseal unseal", occurred_at: new Date(now).toISOString(), body } };
-  const writer = await ChainWriter.open({ key, keyId, out: log, onWarning });
+  const writer = await ChainWriter.open({ key, keyId, output: log, onWarning });
   try {
     await writer.add(prepareValue(canonical(record), { now, patterns: [] }), {});
     await writer.commit();

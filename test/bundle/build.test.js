@@ -58,7 +58,7 @@ test("the command seals every kind, in the format's order, with the flags in the
   const flags = ["--request-id", "PBC-14", "--retain-until", "2033-10-02", "--legal-hold", "--json"];
   const { status, stdout } = await evseal(workspace.args(...flags), { cwd: workspace.cwd });
   expect(status).toBe(0);
-  const out = workspace.path("out.tar");
+  const output = workspace.path("out.tar");
   const folders = ["lineage", "policies", "approvals", "receipts", "logs", "events"];
   const names = [
     "seal.json",
@@ -66,17 +66,17 @@ test("the command seals every kind, in the format's order, with the flags in the
     ...folders.map((name) => `${name}/000001.jsonl`),
     "files/refund-policy.txt",
   ];
-  expect(namesIn(out)).toEqual(names);
-  expect(linesIn(out, "events")).toEqual(events);
-  expect(manifestOf(out)).toMatchObject({
+  expect(namesIn(output)).toEqual(names);
+  expect(linesIn(output, "events")).toEqual(events);
+  expect(manifestOf(output)).toMatchObject({
     tenant: TENANT,
     export: { id: "exp_2026_09", period: { from: "2026-09-01T00:00:00Z", to: "2026-10-01T00:00:00Z" } },
     request: { id: "PBC-14", purpose: "B" },
     retention: { retain_until: "2033-10-02T00:00:00Z", legal_hold: true },
     omissions: [],
   });
-  expect(JSON.parse(stdout)).toMatchObject({ format: "evseal-build/1", id: digest(textIn(out, "manifest.json")) });
-  expect(await verify(out, { trust: TRUST })).toMatchObject({ verdict: "valid", controls: "valid" });
+  expect(JSON.parse(stdout)).toMatchObject({ format: "evseal-build/1", id: digest(textIn(output, "manifest.json")) });
+  expect(await verify(output, { trust: TRUST })).toMatchObject({ verdict: "valid", controls: "valid" });
 });
 
 test("the same records give the same bytes, however they were saved", async () => {
@@ -92,17 +92,17 @@ test("the same records give the same bytes, however they were saved", async () =
     "logs/misfiled.ndjson": files["lineage/a.jsonl"],
     "files/.DS_Store": "x",
   };
-  for (const out of ["a.tar", "a.tar.gz"]) {
-    const [one, other] = await Promise.all([files, saved].map((each) => new Workspace(each).build({ out })));
-    expect(readFileSync(other.out).equals(readFileSync(one.out))).toBe(true);
+  for (const output of ["a.tar", "a.tar.gz"]) {
+    const [one, other] = await Promise.all([files, saved].map((each) => new Workspace(each).build({ output })));
+    expect(readFileSync(other.output).equals(readFileSync(one.output))).toBe(true);
   }
 });
 
 test("threads change no byte, and large input is cut into several files", async () => {
   const workspace = new Workspace(plainFiles(1600));
-  const [one, two] = [await workspace.build({ jobs: 1 }), await workspace.build({ jobs: 2, out: "two.tar" })];
-  expect(readFileSync(two.out).equals(readFileSync(one.out))).toBe(true);
-  expect(namesIn(two.out)).toContain("events/000002.jsonl");
+  const [one, two] = [await workspace.build({ jobs: 1 }), await workspace.build({ jobs: 2, output: "two.tar" })];
+  expect(readFileSync(two.output).equals(readFileSync(one.output))).toBe(true);
+  expect(namesIn(two.output)).toContain("events/000002.jsonl");
   expect(two.report).toMatchObject({ verdict: "valid", counts: { valid: 1600 } });
 });
 
@@ -227,9 +227,9 @@ test("a record of a later schema goes to quarantine, unless a rule might have hi
   const files = plainFiles();
   files["events/a.jsonl"][1].schema_version = "2.0.0";
   const workspace = new Workspace(files);
-  const { out, warnings, report } = await workspace.build();
+  const { output, warnings, report } = await workspace.build();
   expect(warnings[0]).toMatch(/a.jsonl:2: schema_version "2.0.0"/);
-  expect(linesIn(out, "quarantine")).toEqual([files["events/a.jsonl"][1]]);
+  expect(linesIn(output, "quarantine")).toEqual([files["events/a.jsonl"][1]]);
   expect(report.verdict).toBe("incomplete");
   workspace.write({ "evseal.yaml": "withhold: { id: a, reason: secret, detail: b, kind: policy }" });
   expect((await workspace.refused()).hint).toContain("no rule withholds or redacts");
@@ -254,9 +254,9 @@ test("--trust is obeyed, and a revoked seal key is never kept as evidence", asyn
 test("names that some system forbids are percent-encoded, and those that clash are refused", async () => {
   const names = ["a:b?.txt", "con.txt", "dot./x", "e\u0301", "\u{1f600}", "\uff5e"];
   const workspace = new Workspace(Object.fromEntries(names.map((name) => [`files/${name}`, name])));
-  const { out, warnings } = await workspace.build();
+  const { output, warnings } = await workspace.build();
   const sealed = ["%63on.txt", "a%3Ab%3F.txt", "dot%2E/x", "é", "\uff5e", "\u{1f600}"];
-  expect(manifestOf(out).artifacts.map(({ path }) => path)).toEqual(sealed.map((name) => `files/${name}`));
+  expect(manifestOf(output).artifacts.map(({ path }) => path)).toEqual(sealed.map((name) => `files/${name}`));
   expect(warnings).toEqual([expect.stringContaining("3 names are percent-encoded")]);
   expect((await workspace.write({ "files/a%3Ab%3F.txt": "" }).refused()).message).toContain(
     "could not both be unpacked",
@@ -292,8 +292,8 @@ test("a wrong call is refused before any work", async () => {
   for (const [options, message] of [
     [{ key: workspace.path("none.pem") }, /no such file/],
     [{ key: workspace.path("public.json") }, /public/],
-    [{ out: "seal.pem" }, /ends in .tar/],
-    [{ out: "ws/files/a.tar" }, /take this for evidence/],
+    [{ output: "seal.pem" }, /ends in .tar/],
+    [{ output: "ws/files/a.tar" }, /take this for evidence/],
     [{ config: workspace.path("none.yaml") }, /none.yaml: no such file/],
     [{ recipients: ["age1"] }, /needs --openings-out/],
     [{ timestamp: "tsa" }, /not an http/],

@@ -99,11 +99,11 @@ test("any honest workspace, sealed month by month as it grows, verifies and hold
         });
         const options = {
           period: `2026-0${month + 1}`,
-          out: `${month}.${suffix}`,
+          output: `${month}.${suffix}`,
           previous: bundles.at(-1),
           allowEmpty: true,
         };
-        bundles.push((await workspace.build({ ...options, openingsOut })).out);
+        bundles.push((await workspace.build({ ...options, openingsOut })).output);
       }
       const report = await verify(bundles, { series: true, trust: TRUST, openings: [openingsOut] });
       expect({ verdict: report.verdict, faults: faultsOf(report) }).toEqual({ verdict: "valid", faults: [] });
@@ -136,7 +136,7 @@ test("damaged settings or records give a bundle that does not fail, or a refusal
       workspace.write({ ...texts, [name]: texts[name].slice(0, start) + added + texts[name].slice(start + cut) });
       const result = await workspace.build({ keepFailures }).catch((error) => error);
       if (result instanceof Error) expect(result.name, result.stack).toBe("EvsealError");
-      else if (!keepFailures) expect((await verify(result.out, { trust: TRUST })).verdict).not.toBe("failed");
+      else if (!keepFailures) expect((await verify(result.output, { trust: TRUST })).verdict).not.toBe("failed");
     },
   );
   await fc.assert(property, runs(60));

@@ -32,15 +32,18 @@ test("a withheld event takes with it the records and files that only it names", 
     { ...files, "files/memo.txt": "the memo" },
     { withhold: rule("om-1", { where: second }) },
   );
-  const { out, omissions } = await workspace.build();
+  const { output, omissions } = await workspace.build();
   for (const hidden of [NAME, "memo", "dec_000002", "lin_000002", "rcp_000002"])
-    expect(holds(out, hidden), hidden).toBe(false);
-  expect(namesIn(out)).toContain("files/refund-policy.txt");
+    expect(holds(output, hidden), hidden).toBe(false);
+  expect(namesIn(output)).toContain("files/refund-policy.txt");
   expect(omissions.map(({ detail }) => detail)).toEqual([
     "On request",
     "On request (left out: 3 records and 1 file that only the events of om-1 name)",
   ]);
-  expect(await verify(out, { trust: TRUST })).toMatchObject({ verdict: "valid", counts: { events: 2, withheld: 1 } });
+  expect(await verify(output, { trust: TRUST })).toMatchObject({
+    verdict: "valid",
+    counts: { events: 2, withheld: 1 },
+  });
 });
 
 test("other kinds are left out and declared, by id only where an event shows it", async () => {
@@ -74,11 +77,11 @@ test("an edited event cannot hide behind a stub or a copy", async () => {
 test("redacting one person leaves the bundle incomplete, and valid with the openings", async () => {
   const workspace = new Workspace(personalFiles(), { redact });
   const openingsOut = workspace.path("openings.jsonl");
-  const { out, redactions } = await workspace.build({ openingsOut });
-  expect(holds(out, NAME)).toBe(false);
+  const { output, redactions } = await workspace.build({ openingsOut });
+  expect(holds(output, NAME)).toBe(false);
   expect(redactions[0].subject).toEqual({ type: "fields", kind: "event", pointers: [SUMMARY], count: 1 });
-  expect(faultsOf(await verify(out, { trust: TRUST }))).toEqual(["record_redacted_after_signing"]);
-  expect((await verify(out, { trust: TRUST, openings: [openingsOut] })).verdict).toBe("valid");
+  expect(faultsOf(await verify(output, { trust: TRUST }))).toEqual(["record_redacted_after_signing"]);
+  expect((await verify(output, { trust: TRUST, openings: [openingsOut] })).verdict).toBe("valid");
   expect(statSync(openingsOut).mode & 0o777).toBe(0o600);
   expect((await workspace.build()).warnings).toEqual([expect.stringContaining("without --openings-out")]);
 });
@@ -89,13 +92,13 @@ test("with a recipient the openings are a vault, which later builds pass over", 
     openingsOut: workspace.path("ws/openings/vault.jsonl"),
     recipients: [await identityToRecipient(identity)],
   };
-  const { out } = await workspace.build(vault);
+  const { output } = await workspace.build(vault);
   expect(holds(vault.openingsOut, NAME)).toBe(false);
   const decrypter = new Decrypter();
   decrypter.addIdentity(identity);
   const open = async ({ age }) => JSON.parse(await decrypter.decrypt(Buffer.from(age, "base64"), "text"));
   const openings = await Promise.all(parseLines(readFileSync(vault.openingsOut, "utf8")).map(open));
-  expect((await verify(out, { trust: TRUST, openings })).verdict).toBe("valid");
+  expect((await verify(output, { trust: TRUST, openings })).verdict).toBe("valid");
   expect((await workspace.build(vault)).warnings).toEqual([]);
 });
 

@@ -16,13 +16,13 @@ test.skipIf(!hasShared("data/opa"))(
       const files = readdirSync(shared(folder)).map((name) => shared(folder, name));
       expect((await evseal(["import", format, ...files, "-o", workspace.root])).status).toBe(0);
     }
-    const { out, outside } = await workspace.build({ period: undefined, createdAt: undefined });
+    const { output, outside } = await workspace.build({ period: undefined, createdAt: undefined });
     expect(outside).toEqual({ events: 0, records: 0, files: 0 });
-    expect((await verify(out, { trust: TRUST })).verdict).toBe("valid");
-    const { artifacts } = manifestOf(out);
+    expect((await verify(output, { trust: TRUST })).verdict).toBe("valid");
+    const { artifacts } = manifestOf(output);
     expect(artifacts.map(({ kind }) => kind)).toEqual(expect.arrayContaining(["lineage", "policy"]));
     for (const { path, size } of artifacts) {
-      const bytes = readFileSync(out);
+      const bytes = readFileSync(output);
       bytes[bytes.indexOf(`${path}\0`) + 512 + (size >> 1)] ^= 1;
       writeFileSync(workspace.path("changed.tar"), bytes);
       expect(faultsOf(await verify(workspace.path("changed.tar"), { trust: TRUST }))).toContain(

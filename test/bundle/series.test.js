@@ -12,13 +12,14 @@ import { Workspace, entriesIn, faultsOf, filesFor, holds, linesIn, manifestOf, p
 const createdAt = "2026-12-01T00:00:00Z";
 const on = (...days) =>
   days.map((day, index) => auditEvent(index + 1, { at: day.includes("T") ? day : `${day}T12:00:00Z` }));
-const numbersIn = ({ out }) => entriesIn(out).map(({ sequence }) => sequence);
+const numbersIn = ({ output }) => entriesIn(output).map(({ sequence }) => sequence);
 const series = (bundles, options) =>
   verify(
-    bundles.map(({ out }) => out),
+    bundles.map(({ output }) => output),
     { trust: TRUST, series: true, ...options },
   );
-const month = (workspace, period, options) => workspace.build({ period, createdAt, out: `${period}.tar`, ...options });
+const month = (workspace, period, options) =>
+  workspace.build({ period, createdAt, output: `${period}.tar`, ...options });
 
 test("chains are cut by chain time, in the period's zone, and records go with their events", async () => {
   const events = signChain(on("2026-08-31T21:59:59Z", "2026-08-31T22:00:00Z", "2026-09-30T22:00:00Z", "2026-09-10"));
@@ -27,9 +28,9 @@ test("chains are cut by chain time, in the period's zone, and records go with th
   const workspace = new Workspace({ ...filesFor(events), "logs/a.jsonl": logs, "files/unnamed": "x" });
   const berlin = await month(workspace, "2026-09", { timezone: "Europe/Berlin" });
   expect(numbersIn(berlin)).toEqual([2]);
-  expect(linesIn(berlin.out, "logs").map(({ log_record }) => log_record.id)).toEqual(["undated", "september"]);
+  expect(linesIn(berlin.output, "logs").map(({ log_record }) => log_record.id)).toEqual(["undated", "september"]);
   expect(berlin).toMatchObject({ sealed: { records: 5, files: 2 }, outside: { events: 3, records: 10, files: 0 } });
-  expect(faultsOf(await verify(berlin.out, { trust: TRUST }))).toEqual(["chain_start_unanchored"]);
+  expect(faultsOf(await verify(berlin.output, { trust: TRUST }))).toEqual(["chain_start_unanchored"]);
   expect(numbersIn(await month(workspace, "2026-09"))).toEqual([3, 4]);
   expect(await month(workspace, "2026-07")).toMatchObject({ sealed: { events: 0, records: 1, files: 1 } });
 });
@@ -43,13 +44,13 @@ test("a period whose events were all recorded later stops, unless it is meant to
 
 test("a bundle that does not fit into the series is refused", async () => {
   const workspace = new Workspace(filesFor(signChain(on("2026-08-03", "2026-08-04", "2026-09-03"))));
-  const { out: august } = await month(workspace, "2026-08");
+  const { output: august } = await month(workspace, "2026-08");
   workspace.write({ "cut.tar": readFileSync(august).subarray(0, 9000) });
   for (const [options, message] of [
     [{ period: "2026-10" }, /the period has not ended/],
     [{ previous: august, timezone: "Asia/Tokyo" }, /ends at 2026-09-01T00:00:00Z, so .* does not follow it/],
     [{ previous: august, tenant: "other" }, /tenant is "org_northwind", and not "other"/],
-    [{ previous: august, out: "2026-08.tar" }, /written over this/],
+    [{ previous: august, output: "2026-08.tar" }, /written over this/],
     [{ previous: join(workspace.root, "cut.tar") }, /archive_malformed/],
     [{ previous: august, trust: { keys: [RECORD_KEY.jwk("record")] } }, /key_unknown/],
     [{ supersedes: [august] }, /does not cover this bundle's/],
@@ -68,9 +69,9 @@ test("a gap at the turn of a month is declared once, in the bundle after it, tho
   const workspace = new Workspace(filesFor(events.toSpliced(1, 1)));
   const august = await month(workspace, "2026-08");
   workspace.write(filesFor(events.slice(2)));
-  workspace.write({ "evseal.yaml": pasted(await workspace.refused({ previous: august.out })) });
-  const september = await month(workspace, "2026-09", { previous: august.out });
-  const rest = await workspace.build({ period: undefined, createdAt, previous: september.out });
+  workspace.write({ "evseal.yaml": pasted(await workspace.refused({ previous: august.output })) });
+  const september = await month(workspace, "2026-09", { previous: august.output });
+  const rest = await workspace.build({ period: undefined, createdAt, previous: september.output });
   expect([september, rest].map(({ omissions }) => omissions.length)).toEqual([1, 0]);
   expect(rest.period).toEqual({ from: "2026-10-01T00:00:00Z", to: createdAt });
   expect(faultsOf(await series([august, september, rest]))).toEqual(["chain_gap_declared"]);
@@ -121,7 +122,7 @@ describe("a year on one workspace", () => {
   async function produce(chain, key, ...events) {
     workspace.write({ "in.jsonl": events, "key.pem": key.pem });
     const files = {
-      out: inside(`events/${chain}.jsonl`),
+      output: inside(`events/${chain}.jsonl`),
       openingsOut: inside("openings/a.jsonl"),
       anchors: workspace.path("anchors.jsonl"),
     };
@@ -151,19 +152,19 @@ describe("a year on one workspace", () => {
       if (second.length > 0) await produce("two", key, ...second);
       const options = {
         period: `2025-${name(number)}`,
-        out: `${name(number)}.tar`,
-        previous: months.at(-1)?.out,
+        output: `${name(number)}.tar`,
+        previous: months.at(-1)?.output,
         trust,
       };
       months.push(await workspace.build(options));
     }
-    expect(holds(months[2].out, PERSON)).toBe(true);
+    expect(holds(months[2].output, PERSON)).toBe(true);
     await erase(workspace.root, { where: { pointer: REQUESTER, value: PERSON } });
     replacement = await workspace.build({
       period: undefined,
       createdAt,
-      out: "03b.tar",
-      supersedes: [months[2].out],
+      output: "03b.tar",
+      supersedes: [months[2].output],
       trust,
     });
     expect(replacement).toMatchObject({ period: months[2].period, previous: months[1].id, supersedes: [months[2].id] });
@@ -180,9 +181,9 @@ describe("a year on one workspace", () => {
 
   test("every event is in exactly one bundle, and nothing hidden is in any", () => {
     const current = months.with(2, replacement);
-    const ids = current.flatMap(({ out }) => entriesIn(out).map(({ event_id }) => event_id));
+    const ids = current.flatMap(({ output }) => entriesIn(output).map(({ event_id }) => event_id));
     expect(ids.sort()).toEqual(all.map(({ event_id }) => event_id).sort());
-    for (const { out } of current) for (const hidden of [PERSON, ADVICE]) expect(holds(out, hidden)).toBe(false);
+    for (const { output } of current) for (const hidden of [PERSON, ADVICE]) expect(holds(output, hidden)).toBe(false);
   });
 
   test("dropping any one month is caught", async () => {
@@ -195,17 +196,17 @@ describe("a year on one workspace", () => {
   test("rebuilding any month with an event less is caught", async () => {
     const events = parseLines(readFileSync(inside("events/one.jsonl"), "utf8"));
     const current = months.with(2, replacement);
-    for (const [index, { out, period }] of current.entries()) {
-      const last = linesIn(out, "events").findLast(({ integrity }) => integrity?.chain_id === "one");
+    for (const [index, { output, period }] of current.entries()) {
+      const last = linesIn(output, "events").findLast(({ integrity }) => integrity?.chain_id === "one");
       if (!last) continue;
       const isKept = ({ audit_event }) => audit_event.event_id !== last.audit_event.event_id;
       const named = filesFor(all.map((audit_event) => ({ audit_event })).filter(isKept));
       workspace.write({ ...named, "events/a.jsonl": [], "events/one.jsonl": events.filter(isKept) });
       const short = await workspace.build({
         period: `${period.from}..${period.to}`,
-        previous: current[index - 1]?.out,
+        previous: current[index - 1]?.output,
       });
-      const alone = await verify(short.out, { trust, anchors: audit.anchors });
+      const alone = await verify(short.output, { trust, anchors: audit.anchors });
       expect(faultsOf(alone)).toContain("chain_truncated");
     }
   });

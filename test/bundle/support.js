@@ -53,19 +53,19 @@ export class Workspace {
     return this;
   }
 
-  build({ out = "out.tar", ...options } = {}) {
-    return build(this.root, { key: this.key, keyId: SEAL_KEY.id, out: this.path(out), ...SEPTEMBER, ...options });
+  build({ output = "out.tar", ...options } = {}) {
+    return build(this.root, { key: this.key, keyId: SEAL_KEY.id, output: this.path(output), ...SEPTEMBER, ...options });
   }
 
   /** Builds, and gives the verifier's report on the output with the true trust file. */
   async verified(options, verifyOptions) {
-    return verify((await this.build(options)).out, { trust: TRUST, ...verifyOptions });
+    return verify((await this.build(options)).output, { trust: TRUST, ...verifyOptions });
   }
 
   /** The error of a build that must be refused and leave nothing behind. */
   async refused(options) {
     const before = readdirSync(this.cwd);
-    const error = await this.build({ out: "refused.tar", ...options }).then(
+    const error = await this.build({ output: "refused.tar", ...options }).then(
       () => expect.unreachable("the build was not refused"),
       (error) => error,
     );

@@ -8,9 +8,9 @@ import { Workspace, faultsOf, filesFor, linesIn, namesIn, plainFiles } from "./s
 test.skipIf(!OPENSSL)("--timestamp adds a token and keeps the id; without an answer there is no bundle", async () => {
   const [workspace, { url, root, close }] = [new Workspace(plainFiles()), await startAuthority()];
   const trust = { ...TRUST, timestamp_roots: [root.pem], require: ["timestamp"] };
-  const stamped = await workspace.build({ timestamp: url, trust, out: "stamped.tar" }).finally(close);
+  const stamped = await workspace.build({ timestamp: url, trust, output: "stamped.tar" }).finally(close);
   expect(stamped).toMatchObject({ id: (await workspace.build()).id, report: { verdict: "valid" } });
-  expect(namesIn(stamped.out)[2]).toMatch(/^attestations\/.*\.tsr$/);
+  expect(namesIn(stamped.output)[2]).toMatch(/^attestations\/.*\.tsr$/);
   const silent = await serve((_, response) => void response.writeHead(503).end());
   expect((await workspace.refused({ timestamp: silent.url }).finally(silent.close)).message).toContain(
     "HTTP status 503",

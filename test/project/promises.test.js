@@ -1,4 +1,4 @@
-// What is promised to users stands in files, so that a change to it is a choice: `npx vitest run -u test/project`.
+// What is promised to users stands in files, so that a change to it is a choice: `npx vitest run test/project -u`.
 import { join } from "node:path";
 import ts from "typescript";
 import { expect, test } from "vitest";

@@ -85,7 +85,7 @@ test("sign is killed at random moments, and running it again finishes the job", 
   for (const [round, delay] of delays(3, 12).entries()) {
     inputs.push(p.write(`${round}.jsonl`, events(450, 1 + round * 450)));
     // Each is a step of the run: signing, then writing the openings, then the records.
-    const watched = [() => p.temporaries().join(), () => sizeOf(options.openingsOut), () => sizeOf(options.out)][
+    const watched = [() => p.temporaries().join(), () => sizeOf(options.openingsOut), () => sizeOf(options.output)][
       round % 3
     ];
     const before = watched();

@@ -115,9 +115,9 @@ describe("record", () => {
   test("does not begin the chain again when its file is rotated away, and goes on once it is back", async () => {
     const { p, recorder } = await recording();
     await recorder.record(DONE);
-    renameSync(p.options.out, p.path("out.jsonl.1"));
+    renameSync(p.options.output, p.path("out.jsonl.1"));
     for (let n = 0; n < 3; n++) expect((await failure(recorder.record(DONE))).exitStatus).toBe(1);
-    writeFileSync(p.options.out, p.text("out.jsonl.1"));
+    writeFileSync(p.options.output, p.text("out.jsonl.1"));
     expect((await recorder.record(DONE)).sequence).toBe(2);
     await p.expectValid(2);
   });
@@ -195,7 +195,7 @@ describe("callTool", () => {
   test("says that the tool has run if its event cannot be written", async () => {
     const { p, recorder } = await recording();
     await recorder.record(DONE);
-    const run = () => renameSync(p.options.out, p.path("moved.jsonl"));
+    const run = () => renameSync(p.options.output, p.path("moved.jsonl"));
     expect((await failure(recorder.callTool(ACTION, { call, run }))).message).toMatch(/^the tool has run.*out.jsonl/);
   });
 

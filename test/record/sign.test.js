@@ -66,8 +66,8 @@ describe("a chain", () => {
     const p = producer();
     await signAll(p, events(1));
     symlinkSync("out.jsonl", p.path("link.jsonl"));
-    const runs = ["out.jsonl", "out.jsonl", "link.jsonl"].map((out, n) =>
-      p.evseal(["sign", p.write(`${n}.jsonl`, events(300, 1 + n * 200)), ...p.flags.with(-1, out)]),
+    const runs = ["out.jsonl", "out.jsonl", "link.jsonl"].map((output, n) =>
+      p.evseal(["sign", p.write(`${n}.jsonl`, events(300, 1 + n * 200)), ...p.flags.with(-1, output)]),
     );
     expect((await Promise.all(runs)).map(({ status }) => status)).toEqual([0, 0, 0]);
     await p.expectValid(700);
@@ -179,8 +179,8 @@ test("a wrong call is exit status 2, and writes nothing", async () => {
     [/folder/, [p.cwd]],
     [/public/, [input], { key: p.write("public.pem", publicKey) }],
     [/--jobs/, [input], { jobs: 0 }],
-    [/cannot append/, [input], { out: p.path("out.jsonl.gz") }],
-    [/a file of their own/, [input], { anchors: p.options.out }],
+    [/cannot append/, [input], { output: p.path("out.jsonl.gz") }],
+    [/a file of their own/, [input], { anchors: p.options.output }],
     [/not a file of anchors/, [input], { anchors: input }],
   ]) {
     const error = await failure(sign(files, { ...p.options, ...more }));
@@ -206,8 +206,8 @@ describe("the output is not built on", () => {
 
   test("if it is another file altogether, or holds another chain", async () => {
     const p = producer();
-    const out = p.write("notes.txt", "do not lose this");
-    expect((await failure(signAll(p, events(1), { out }))).message).toContain("not one that evseal writes");
+    const output = p.write("notes.txt", "do not lose this");
+    expect((await failure(signAll(p, events(1), { output }))).message).toContain("not one that evseal writes");
     expect(p.text("notes.txt")).toBe("do not lose this");
     await signAll(p, events(1), { chain: "a" });
     expect((await failure(signAll(p, events(2), { chain: "b" }))).message).toContain('holds the chain "a"');
@@ -219,9 +219,9 @@ describe("the output is not built on", () => {
     await signAll(p, events(3), { anchors });
     p.write("out.jsonl", p.read().slice(0, 2));
     expect((await failure(signAll(p, events(1, 4), { anchors }))).message).toContain("lacks event number 3");
-    rmSync(p.options.out);
+    rmSync(p.options.output);
     expect((await failure(signAll(p, events(1, 4), { anchors }))).message).toContain("lacks event number 3");
-    expect(existsSync(p.options.out)).toBe(false);
+    expect(existsSync(p.options.output)).toBe(false);
   });
 });
 
@@ -230,7 +230,7 @@ test("an unfinished last line is removed with a warning, wherever it was cut", a
   for (const tail of [torn.slice(0, 1), torn.slice(0, 9), torn.slice(0, -1), "\0".repeat(40)]) {
     const [p, warnings] = [producer(), []];
     await signAll(p, events(2));
-    appendFileSync(p.options.out, tail);
+    appendFileSync(p.options.output, tail);
     await signAll(p, events(3), { onWarning: (message) => warnings.push(message) });
     expect(warnings).toEqual([expect.stringContaining("removed an unfinished last line")]);
     await p.expectValid(3);

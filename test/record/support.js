@@ -33,16 +33,16 @@ export const parseLines = (text) =>
     .filter(Boolean)
     .map((line) => JSON.parse(line));
 
-export function producer(out = "out.jsonl") {
+export function producer(output = "out.jsonl") {
   const cwd = scratch();
   const path = (name) => join(cwd, name);
-  const text = (name = out) => (existsSync(path(name)) ? readFileSync(path(name), "utf8") : undefined);
+  const text = (name = output) => (existsSync(path(name)) ? readFileSync(path(name), "utf8") : undefined);
   const write = (name, content) => {
     writeFileSync(path(name), Array.isArray(content) ? jsonLines(content) : content);
     return path(name);
   };
-  const flags = ["--key", "record.pem", "--key-id", RECORD_KEY.id, "-o", out];
-  const report = (options) => verify(path(out), { trust: TRUST, ...options });
+  const flags = ["--key", "record.pem", "--key-id", RECORD_KEY.id, "-o", output];
+  const report = (options) => verify(path(output), { trust: TRUST, ...options });
   return {
     cwd,
     path,
@@ -50,7 +50,7 @@ export function producer(out = "out.jsonl") {
     write,
     flags,
     report,
-    options: { key: write("record.pem", RECORD_KEY.pem), keyId: RECORD_KEY.id, out: path(out) },
+    options: { key: write("record.pem", RECORD_KEY.pem), keyId: RECORD_KEY.id, output: path(output) },
     read: (name) => parseLines(text(name) ?? ""),
     temporaries: () => readdirSync(cwd, { recursive: true }).filter((name) => name.endsWith(".tmp")),
     evseal: (args, options) => evseal(args, { cwd, ...options }),

@@ -69,7 +69,7 @@ test("the command signs a record of the access, which holds no value, and gives 
 test("nothing is given if the access cannot be recorded", async () => {
   const w = await concealedWorkspace({ vault: true });
   mkdirSync(w.path(LOG), { recursive: true });
-  expect((await failure(asking(w, { out: w.path("opened.jsonl") }))).file).toBe(w.path(LOG));
+  expect((await failure(asking(w, { output: w.path("opened.jsonl") }))).file).toBe(w.path(LOG));
   expect(w.text("opened.jsonl")).toBeUndefined();
 });
 
@@ -121,7 +121,7 @@ test.skipIf(!age)("each of several recipients can open a line with the age comma
 test("the stored chain, index, vault and access log of the first release are still read and continued", async () => {
   const p = producer("workspace/events/a.jsonl");
   cpSync(join(ROOT, "test/fixtures/stored/vault"), p.cwd, { recursive: true });
-  const { ids } = await IdCache.load(p.options.out);
+  const { ids } = await IdCache.load(p.options.output);
   expect(ids.find(ids.keyOf("event", "evt_000002"))).toBe(p.text().indexOf("\n") + 1);
   expect((await asking(p)).opened.map(({ opening }) => opening.value)).toContain("user_bob");
   expect(p.read(LOG).map(({ log_record }) => log_record.body.format)).toEqual(Array(2).fill("evseal-access/1"));

@@ -7,8 +7,11 @@ export async function* chunked(bytes, size = Infinity) {
   for (let at = 0; at < bytes.length; at += size) yield bytes.subarray(at, at + size);
 }
 
-export function verifyBytes(bytes, { name = "bundle.tar", chunk, once, observer = {}, ...things } = {}) {
+export function verifySource(source, { observer = {}, ...things } = {}) {
   const given = { trust: TRUST, anchors: [], openings: [], attestations: [], expect: {}, series: false, ...things };
-  const source = { name, once, open: () => chunked(bytes, chunk) };
   return withHost(1, (host) => verifyEvidence(host, [source], given, observer));
+}
+
+export function verifyBytes(bytes, { name = "bundle.tar", chunk, once, ...things } = {}) {
+  return verifySource({ name, once, open: () => chunked(bytes, chunk) }, things);
 }

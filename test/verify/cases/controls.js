@@ -208,4 +208,9 @@ export default {
     "approval_reused",
     again((call, next, first) => delete call.idempotency_key && delete first.tool_calls[0].idempotency_key),
   ],
+  "rejected-by-no-supervisor": fails(
+    "effect_without_authority",
+    ({ approval }) => (approval.decision = "rejected"),
+    trusting({ roles: [] }),
+  ),
 };

@@ -296,8 +296,21 @@ export default {
   ],
   "stub-names-a-statement": [
     FAILED,
-    "undeclared_omission",
+    "no_events undeclared_omission",
     () => bundle({ event: [stubOf(events(1)[0], "om-1")] }, omitting({ type: "statement" })),
   ],
   "redacted-file-is-a-record-file": [FAILED, "redaction_mismatch", redactedFile({ path: "events/000001.jsonl" })],
+  "two-records-with-concealed-ids": [
+    VALID,
+    "",
+    () =>
+      bundle({
+        ...approved(),
+        log: ["a", "b"].map((source) => ({
+          schema_version: "1.0.0",
+          log_record: { id: `concealed:${OTHER_DIGEST}`, source },
+        })),
+      }),
+  ],
+  "receipt-completed-with-no-call": [VALID, "", stating("receipt", { call_id: undefined })],
 };

@@ -225,4 +225,15 @@ export default {
     "attestation_untrusted limit_exceeded",
     repacked((entries) => [...entries, ...Array.from({ length: 17 }, (_, i) => [`attestations/${i}.bin`, "x"])]),
   ],
+  "desktop-file-before-the-folder": [
+    VALID,
+    "stray_file",
+    repacked((entries) => [["._b", "x"], ...entries.map(([name, data]) => [`b/${name}`, data])]),
+  ],
+  "packed-in-a-folder-named-files": [
+    VALID,
+    "",
+    repacked((entries) => entries.map(([name, data]) => [`files/${name}`, data])),
+  ],
+  "records-before-the-seal": [VALID, "", repacked((entries) => [...entries.slice(2), ...entries.slice(0, 2)])],
 };

@@ -50,17 +50,19 @@ const proof =
     asTarget(edited(proofOf(seal(contentsFor(events(5)), options), EVENTS, 1, 4), edit), things);
 const invalid = (edit) => [FAILED, "membership_proof_invalid", proof(edit)];
 
-const ofCopy = (share, edit) => () => {
-  const [record] = events(1);
-  const pointers = ["/audit_event/execution/business_outcome/summary"];
-  const openings = [...pointers, "/integrity/nonce"].map((pointer) => concealAt(record, pointer));
-  edit?.(record);
-  const entries = seal(
-    { event: [{ redacted: { record, redactions: ["rd-1"] } }] },
-    redacting({ type: "fields", kind: "event", pointers, count: 1 }),
-  );
-  return asTarget(proofOf(entries, EVENTS, 0), { openings: share(openings) });
-};
+const ofCopy =
+  (share, edit, signed = events(1)) =>
+  () => {
+    const [record] = structuredClone(signed);
+    const pointers = ["/audit_event/execution/business_outcome/summary"];
+    const openings = [...pointers, "/integrity/nonce"].map((pointer) => concealAt(record, pointer));
+    edit?.(record);
+    const entries = seal(
+      { event: [{ redacted: { record, redactions: ["rd-1"] } }] },
+      redacting({ type: "fields", kind: "event", pointers, count: 1 }),
+    );
+    return asTarget(proofOf(entries, EVENTS, 0), { openings: share(openings) });
+  };
 
 export default {
   "proof-of-events": [VALID, "", proof()],
@@ -127,5 +129,19 @@ export default {
     INCOMPLETE,
     "requirement_unmet",
     proof(undefined, { expect: { tenant: "org_northwind", period: "2026-09" } }),
+  ],
+  "proof-of-a-copy-with-a-commitment": [
+    VALID,
+    "",
+    () => {
+      const audit_event = auditEvent(1);
+      const path = "/audit_event/actors/requester/id";
+      const committed = concealAt({ audit_event }, path);
+      Object.assign(audit_event.privacy, {
+        redaction_status: "redacted",
+        redactions: [{ path, method: "commitment" }],
+      });
+      return ofCopy((openings) => [committed, ...openings], undefined, signChain([audit_event]))();
+    },
   ],
 };

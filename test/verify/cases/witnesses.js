@@ -137,4 +137,5 @@ export default {
   "an-earlier-start-expected": unmet(() => given({ expect: { period: "2026-Q3" } })),
   "a-later-end-expected": unmet(() => given({ expect: { period: "2026-09..2026-11" } })),
   "another-id-expected": unmet(() => given({ expect: { id: OTHER_DIGEST } })),
+  "ledger-proves-two-entries": [VALID, "", proving([ledgerLine(SECOND), ledgerLine(THIRD)])],
 };
