@@ -70,7 +70,7 @@ export default {
   "acted-though-not-started": fails("effect_without_authority", ({ execution }) => (execution.status = "not_started")),
   "acted-though-rejected": fails(
     "effect_without_authority",
-    ({ policy, approval }) => (policy.decision = "warn") && (approval.decision = "rejected"),
+    ({ policy, approval }) => ([policy.decision, approval.decision] = ["warn", "rejected"]),
   ),
   "acted-while-pending": fails("effect_without_authority", ({ approval }) => (approval.status = "pending")),
   "acted-with-no-decision": fails("effect_without_authority", ({ approval }) => delete approval.decision),
@@ -140,7 +140,7 @@ export default {
   "approval-within-one-execution": [
     VALID,
     "",
-    again((call, { correlation }) => (correlation.execution_id = "exe_000001") && delete call.idempotency_key),
+    again((call, { correlation }) => ([correlation.execution_id, call.idempotency_key] = ["exe_000001", undefined])),
   ],
   "approval-reused-with-another-key": [
     CONTROL_FAILED,
