@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 export default defineConfig({
@@ -6,6 +7,10 @@ export default defineConfig({
     // Generous on purpose: no test measures speed, and many start real processes.
     testTimeout: 180_000,
     hookTimeout: 180_000,
+    // Most of a worker's time goes in waiting for such a process.
+    maxWorkers: Math.min(availableParallelism() + 1, 8),
+    // The built code runs as users get it, untransformed.
+    server: { deps: { external: [/\/dist\/src\//] } },
     env: { AWS_EC2_METADATA_DISABLED: "true" },
   },
 });

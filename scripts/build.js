@@ -1,6 +1,6 @@
 // Builds everything that `demo`, `test` and the two packages need, from a fresh clone too.
 import { execSync, spawnSync } from "node:child_process";
-import { chmodSync, existsSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
@@ -27,6 +27,5 @@ if (!existsSync("node_modules/typescript")) {
 await import("./generate.js");
 const tsc = spawnSync(process.execPath, ["node_modules/typescript/bin/tsc"], { stdio: ["ignore", 2, 2] });
 if (tsc.status !== 0) process.exit(1);
-chmodSync("dist/cli/main.js", 0o755);
 await import("./page.js");
-await import("./verifier.js");
+await import("./join.js");

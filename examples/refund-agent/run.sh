@@ -2,7 +2,7 @@
 # Runs the agent in a new folder, seals what it left, and verifies the bundle.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
-evseal() { node "$here/../../dist/cli/main.js" "$@"; }
+evseal() { node "$here/../../dist/bin/evseal.js" "$@"; }
 
 command -v opa >/dev/null || { echo "This needs Open Policy Agent's command, opa, on the PATH." >&2; exit 2; }
 mkdir "${1:?Name a new folder to work in}"

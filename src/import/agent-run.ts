@@ -1,5 +1,5 @@
 // Flat run records, one object a run: a lineage record of its actions, and a log record that keeps it whole.
-import { zoneOf, type DateOptions } from "../io/dates.js";
+import { checkTimezone, type DateOptions } from "../io/dates.js";
 import { isObject, type JsonObject } from "../verify/core/values/pointer.js";
 import { jsonEntries, textOf, type Entry } from "./frame/entries.js";
 import { runImport, type ImportOptions, type ImportReport, type Run } from "./frame/run.js";
@@ -19,7 +19,7 @@ const CLAIMED: Mishap = {
 };
 
 export async function importAgentRuns(options: AgentRunOptions): Promise<ImportReport> {
-  if (options.timezone !== undefined) zoneOf(options.timezone);
+  if (options.timezone !== undefined) checkTimezone(options.timezone);
   return runImport(options, {
     name: "agent-run",
     expects: "JSON objects, one a run, each with its record_id",

@@ -1,5 +1,5 @@
 // Any log, as JSON lines, a JSON array or plain text: one log record an entry.
-import { zoneOf, type DateOptions } from "../io/dates.js";
+import { checkTimezone, type DateOptions } from "../io/dates.js";
 import type { Place } from "../verify/core/errors.js";
 import { splitJson, splitLines } from "../verify/core/json/split.js";
 import { decodeUtf8, peek } from "../verify/core/values/bytes.js";
@@ -50,7 +50,7 @@ const BROKEN_JSON: Mishap = {
 const HOOK_REPLY = "What the hook replied. It does not show whether the action then ran.";
 
 export async function importLog(options: LogOptions): Promise<ImportReport> {
-  if (options.timezone !== undefined) zoneOf(options.timezone);
+  if (options.timezone !== undefined) checkTimezone(options.timezone);
   return runImport(options, {
     name: "log",
     part: options.source,

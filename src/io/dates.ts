@@ -72,7 +72,12 @@ export function startOfDate(date: string, timezone = "UTC"): string {
   return formatTime(fromMilliseconds(DateTime.fromISO(date, { zone: zoneOf(timezone) }).toMillis()));
 }
 
-export function zoneOf(timezone: string): Zone {
+/** Refuses a name that is no time zone. */
+export function checkTimezone(timezone: string): void {
+  zoneOf(timezone);
+}
+
+function zoneOf(timezone: string): Zone {
   const zone = Info.normalizeZone(/^[+-]/.test(timezone) ? `utc${timezone}` : timezone);
   // Luxon also knows the machine's own zone, which would make the result depend on the machine.
   if (zone.isValid && zone.type !== "system") return zone;

@@ -1,5 +1,5 @@
 // Who held which role when, from a table as an HR or access system exports it.
-import { DateOrderFinder, parseDate, startOfDate, zoneOf, type DateOptions } from "../io/dates.js";
+import { DateOrderFinder, parseDate, startOfDate, checkTimezone, type DateOptions } from "../io/dates.js";
 import { openTable } from "../io/table.js";
 import { refusal, wrongCall } from "../verify/core/errors.js";
 import type { Role } from "../verify/core/format.js";
@@ -60,7 +60,7 @@ const distinct = (roles: Role[]): Role[] => [
 ];
 
 async function readRoles(source: string, options: RolesOptions): Promise<Omit<RolesSet, "removed">> {
-  if (options.timezone !== undefined) zoneOf(options.timezone);
+  if (options.timezone !== undefined) checkTimezone(options.timezone);
   const expect = ROLE_FIELDS.flatMap((field) => options.columns?.[field] ?? NAMES[field].split(","));
   const table = await openTable(source, { ...options, expect });
   const rows: Row[] = [];

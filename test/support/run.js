@@ -7,7 +7,7 @@ import { fileURLToPath } from "node:url";
 import { afterAll } from "vitest";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
-export const EVSEAL = join(ROOT, "dist/cli/main.js");
+export const EVSEAL = join(ROOT, "dist/bin/evseal.js");
 
 /** Real files and the conformance suite lie beside the project, where they exist at all. */
 export const shared = (...parts) => join(ROOT, "../shared", ...parts);

@@ -1,7 +1,7 @@
 // A map gives each field of a record a column, a pointer or a constant. It comes from a file, from flags, or both.
 import { createRequire } from "node:module";
 import { parseSettings, type Setting } from "../../bundle/settings/setting.js";
-import { DATE_ORDERS, zoneOf, type DateOptions } from "../../io/dates.js";
+import { DATE_ORDERS, checkTimezone, type DateOptions } from "../../io/dates.js";
 import { refusal, wrongCall, type Place } from "../../verify/core/errors.js";
 import { quote } from "../../verify/core/values/text.js";
 import { readWhole } from "../../verify/node/files.js";
@@ -71,7 +71,7 @@ export async function loadMap(kind: MapKind, options: MapOptions): Promise<Field
     map.where.set(column, words);
   }
   const { timezone = map.timezone, dateOrder = map.dateOrder, decimalMark = map.decimalMark } = options;
-  if (timezone !== undefined) zoneOf(timezone);
+  if (timezone !== undefined) checkTimezone(timezone);
   return { ...map, timezone, dateOrder, decimalMark };
 }
 
@@ -94,7 +94,7 @@ async function readMap(given: string, kind: MapKind): Promise<FieldMap> {
   if (top.kind && top.kind.oneOf(MAP_KINDS) !== kind) {
     throw top.kind.fault(`is ${top.kind.text()}, and this import is of the kind ${kind}`, "Give a map of that kind.");
   }
-  top.timezone?.placing(zoneOf);
+  top.timezone?.placing(checkTimezone);
   const rules = new Map<string, Rule>();
   for (const setting of root.need(top, "fields").members()) {
     const { name, place } = setting;
