@@ -5,7 +5,9 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 const at = (path) => fileURLToPath(new URL(path, import.meta.url));
-export const [EVSEAL, VERIFIER, BASELINE] = ["../dist/bin/evseal.js", "../src/verify/dist/bin.js", "baseline.js"].map(at);
+export const [EVSEAL, VERIFIER, BASELINE] = ["../dist/bin/evseal.js", "../src/verify/dist/bin.js", "baseline.js"].map(
+  at,
+);
 export const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 5);
 export const FOLDER = at("../.bench");
 export const inFolder = (...parts) => join(FOLDER, ...parts);

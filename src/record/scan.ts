@@ -65,8 +65,9 @@ export function readSigned(text: string, file: string, line: number): { kind: Re
     const hint = `The output must be a new file, or one that holds only signed records.\n${RESTORE}`;
     throw refusal("this line is not a signed record", { file, line, hint });
   }
-  const cuts = scanCanonical(text);
-  const payload = typeof cuts === "string" ? payloadOf(record) : cutPayload(text, cuts);
+  const bytes = Buffer.from(text);
+  const cuts = scanCanonical(bytes);
+  const payload = typeof cuts === "string" ? payloadOf(record) : cutPayload(bytes, cuts);
   if (`sha256:${hashes.sha256Hex(payload)}` !== record.integrity.record_hash) {
     throw refusal(`${kind} ${quote(idOf(kind, record))} was changed after signing`, { file, line, hint: RESTORE });
   }

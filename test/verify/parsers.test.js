@@ -37,7 +37,7 @@ const { json } = fc.letrec((tie) => ({
   ),
 }));
 /** Texts from `texts` with a stretch replaced, which reach further into a parser than noise does. */
-const damaged = (texts, insert = from(...'"\\{}[],:-+.eE019 u', "\\u00", "null")) =>
+const damaged = (texts, insert = from(...'"\\{}[],:-+.eE019 u', "\\u00", "null", "NaN", "Infinity")) =>
   fc
     .tuple(texts, fc.nat(), fc.nat(2), insert)
     .map(([text, at, drop, added]) => [...text].toSpliced(at % (text.length + 1), drop, added).join(""));
@@ -62,7 +62,7 @@ test("the canonical scan and the verifier's serialiser agree with canonicalize",
     tricky,
   );
   fc.assert(
-    fc.property(texts, (text) => Array.isArray(scanCanonical(text)) === isCanonical(text)),
+    fc.property(texts, (text) => Array.isArray(scanCanonical(Buffer.from(text))) === isCanonical(text)),
     runs(6000),
   );
 });
@@ -79,8 +79,8 @@ test("the payload that is cut from a line is the one that is serialised, whateve
       audit_event: { ...a, ...audit_event },
       integrity: { ...b, ...integrity, signature: { ...c, ...integrity.signature } },
     };
-    const text = canonicalize(record);
-    expect(cutPayload(text, scanCanonical(text))).toBe(signedPayload(record));
+    const bytes = Buffer.from(canonicalize(record));
+    expect(Buffer.from(cutPayload(bytes, scanCanonical(bytes))).toString()).toBe(signedPayload(record));
   });
   fc.assert(property, runs(300));
 });

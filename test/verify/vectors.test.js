@@ -18,7 +18,7 @@ test.skipIf(!hasShared("data/jcs"))("RFC 8785", () => {
   for (const name of names) {
     const [input, output] = [read("jcs/input", name), read("jcs/output", name)];
     expect(canonicalJson(JSON.parse(input))).toBe(output);
-    expect([scanCanonical(input), scanCanonical(output)]).toEqual(["not_canonical", []]);
+    expect([input, output].map((text) => scanCanonical(Buffer.from(text)))).toEqual(["not_canonical", []]);
   }
 });
 

@@ -125,7 +125,7 @@ const UNSIGNED = "Sign events first: evseal sign FILE --key KEY -o WORKSPACE/eve
 function interpret(source: Uint8Array): Read | Omit<Unreadable, "length"> {
   const text = decodeUtf8(source);
   // What `evseal sign` wrote is canonical already, and a scan shows that far faster than writing it again would.
-  const isCanonical = text !== undefined && typeof scanCanonical(text) !== "string";
+  const isCanonical = text !== undefined && typeof scanCanonical(source) !== "string";
   const parsed = isCanonical ? { value: JSON.parse(text) as unknown, fault: undefined } : parseJson(text ?? source);
   if (parsed.fault !== undefined) return { problem: parsed.fault, hint: NOT_JSON, lineOffset: parsed.lineOffset };
 

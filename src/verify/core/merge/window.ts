@@ -7,7 +7,7 @@ import type { Run } from "../run.js";
 import type { Merge } from "./merge.js";
 
 /** For each thread. Files are cut near 1 MiB, but another exporter's may have 64. */
-const [FILES_AHEAD, BYTES_AHEAD] = [2, 24 * 1024 * 1024];
+const [FILES_AHEAD, BYTES_AHEAD] = [8, 16 * 1024 * 1024];
 
 export class Window {
   private readonly pending: { size: number; result: Promise<FileResult> }[] = [];

@@ -1,6 +1,6 @@
 // What the check of one record file may know, besides the file.
 import type { Crypto } from "../crypto.js";
-import type { Redaction, TrustFile } from "../format.js";
+import type { ArtifactKind, Redaction, TrustFile } from "../format.js";
 import { Keyring } from "../trust/keyring.js";
 import { Roles } from "../trust/roles.js";
 import { parsePointer } from "../values/pointer.js";
@@ -21,10 +21,12 @@ export interface Context {
   stampedBy?: Instant;
   /** From the manifest. */
   redactions?: readonly Redaction[];
+  /** The kinds of artifact that there are. An event is compared with no others. */
+  kinds?: readonly ArtifactKind[];
 }
 
 /** A context made ready for use on one thread. */
-export interface Rules extends Pick<Context, "subject" | "observed" | "tenant" | "stampedBy"> {
+export interface Rules extends Pick<Context, "subject" | "observed" | "tenant" | "stampedBy" | "kinds"> {
   crypto: Crypto;
   hasher: Hasher;
   keyring: Keyring;
@@ -39,7 +41,7 @@ export interface Rules extends Pick<Context, "subject" | "observed" | "tenant" |
 const DEFAULT_CLOCK_SKEW_SECONDS = 2;
 
 export function rulesOf(crypto: Crypto, context: Context): Rules {
-  const { subject, observed, tenant, stampedBy, trust } = context;
+  const { subject, observed, tenant, stampedBy, kinds, trust } = context;
   const redactions: Rules["redactions"] = new Map();
   for (const { id, subject } of context.redactions ?? []) {
     if (subject.type !== "fields") continue;
@@ -50,6 +52,7 @@ export function rulesOf(crypto: Crypto, context: Context): Rules {
     observed,
     tenant,
     stampedBy,
+    kinds,
     crypto,
     redactions,
     hasher: new Hasher(crypto, context.salt),

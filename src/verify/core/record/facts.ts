@@ -7,7 +7,6 @@ import { instantOf, type Instant } from "../values/time.js";
 import { packApproval, packLineage, packPolicy, packReceipt, type NamedKind } from "./compared.js";
 import type { Rules } from "./context.js";
 import { usedApproval } from "./controls.js";
-import type { Hasher } from "./hasher.js";
 
 /** An event, a copy or a stub, as its chain sees it. */
 export interface Entry {
@@ -98,17 +97,22 @@ export function eventFacts({ audit_event: event, integrity }: SignedEvent, rules
   const approval = approvalUse(event, rules, tenant);
   if (approval) facts.approval = approval;
   if (rules.subject !== "bundle") return facts;
-  facts.references = referencesOf(event, rules.hasher);
-  facts.lineage = statedIds(event.lineage.event_ids).map((id) => rules.hasher.field(id));
+  facts.references = referencesOf(event, rules);
+  if (rules.kinds!.includes("lineage"))
+    facts.lineage = statedIds(event.lineage.event_ids).map((id) => rules.hasher.field(id));
   facts.files = event.evidence.artifacts.map(({ digest }) => digest);
   return facts;
 }
 
-function referencesOf({ lineage, correlation, policy, approval, tool_calls }: AuditEvent, hasher: Hasher): Reference[] {
+function referencesOf(
+  { lineage, correlation, policy, approval, tool_calls }: AuditEvent,
+  { hasher, kinds }: Rules,
+): Reference[] {
   const references: Reference[] = [];
   const refer = (kind: NamedKind, named: string | null | undefined, pack: () => number[]): void => {
     const id = stated(named);
-    if (id !== undefined) references.push({ kind, id, key: hasher.key(id), fields: pack() });
+    if (id !== undefined)
+      references.push({ kind, id, key: hasher.key(id), fields: kinds!.includes(kind) ? pack() : [] });
   };
   refer("lineage", lineage.lineage_record_id, () => packLineage(hasher, correlation));
   refer("policy", policy.decision_id, () => packPolicy(hasher, policy));

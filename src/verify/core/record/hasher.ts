@@ -1,7 +1,7 @@
 // Ids and compared fields are remembered as salted hashes, so that a row has one size whatever they hold.
 import type { Crypto } from "../crypto.js";
 import type { Key } from "../merge/table.js";
-import { toHex } from "../values/bytes.js";
+import { nibble, toHex } from "../values/bytes.js";
 import { stated } from "../values/marker.js";
 
 /** The hash of a field that states nothing. */
@@ -17,10 +17,7 @@ export function freshSalt(): string {
 /** 52 bits of hex digits, and never `UNSTATED`. */
 function bitsAt(hex: string, start: number): number {
   let bits = 0;
-  for (let at = start; at < start + 13; at++) {
-    const code = hex.charCodeAt(at);
-    bits = bits * 16 + (code < 97 ? code - 48 : code - 87);
-  }
+  for (let at = start; at < start + 13; at++) bits = bits * 16 + nibble(hex.charCodeAt(at));
   return bits + 1;
 }
 

@@ -8,7 +8,7 @@ import { decodeUtf8 } from "../values/bytes.js";
 export interface Line {
   value: unknown;
   /** For a canonical line, a quick way to its signed payload, once it is known to be a signed record. */
-  payload?: () => string;
+  payload?: () => Uint8Array | string;
 }
 
 export const LINE_TOO_LONG = `the line is longer than ${LIMITS.line >> 20} MiB`;
@@ -17,9 +17,9 @@ export const LINE_TOO_LONG = `the line is longer than ${LIMITS.line >> 20} MiB`;
 export function readLine(bytes: Uint8Array, spelling: "canonical" | "any", flag: Flag): Line | undefined {
   if (bytes.length > LIMITS.line) throw new Stop("limit_exceeded", LINE_TOO_LONG);
   const text = decodeUtf8(bytes);
-  const cuts = text === undefined ? "not_canonical" : scanCanonical(text);
+  const cuts = text === undefined ? "not_canonical" : scanCanonical(bytes);
   if (cuts === "too_deep") throw new Stop("limit_exceeded", TOO_DEEP.fault);
-  if (cuts !== "not_canonical") return { value: JSON.parse(text!), payload: () => cutPayload(text!, cuts) };
+  if (cuts !== "not_canonical") return { value: JSON.parse(text!), payload: () => cutPayload(bytes, cuts) };
   if (spelling === "canonical") {
     return void flag("record_malformed", () => parseJson(bytes).fault ?? "it is not in canonical form (RFC 8785)");
   }

@@ -14,7 +14,7 @@ export function signedPayload(record: AnyRecord): string {
   return canonicalJson({ ...record, integrity: { ...without(integrity, "record_hash"), signature } });
 }
 
-export function hashHolds(crypto: Crypto, payload: string, { record_hash }: Integrity): boolean {
+export function hashHolds(crypto: Crypto, payload: Uint8Array | string, { record_hash }: Integrity): boolean {
   return digestOf(crypto, payload) === record_hash;
 }
 

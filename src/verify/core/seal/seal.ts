@@ -155,7 +155,7 @@ function readCanonical(
   excuse?: (value: unknown) => void,
 ): unknown {
   const text = decodeUtf8(bytes);
-  const scanned = text === undefined ? "not_canonical" : scanCanonical(text);
+  const scanned = text === undefined ? "not_canonical" : scanCanonical(bytes);
   if (scanned === "too_deep") throw new Stop("limit_exceeded", TOO_DEEP.fault, where);
   if (scanned !== "not_canonical") return JSON.parse(text!);
   const parsed = parseJson(bytes);

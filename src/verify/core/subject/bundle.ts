@@ -105,6 +105,7 @@ export async function checkBundle(
     const window = new Window(run, merge, () => ({
       subject: "bundle",
       tenant,
+      kinds: [...new Set(manifest.artifacts.map(({ kind }) => kind))],
       createdAt,
       redactions,
       stampedBy: stampedBy ?? attestations.stampedBy,

@@ -89,7 +89,8 @@ export function toHex(bytes: Uint8Array): string {
   return hex;
 }
 
-const nibble = (code: number): number => (code < 97 ? code - 48 : code - 87);
+/** The value of a lower-case hex digit. It has no branch, which random digits would defeat. */
+export const nibble = (code: number): number => (code & 15) + 9 * (code >> 6);
 
 /** The 32 bytes of a digest that its schema has accepted. */
 export function digestBytes(digest: string): Uint8Array {
