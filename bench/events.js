@@ -48,15 +48,17 @@ let atCount;
 
 export function speed() {
   workload(COUNT);
-  atCount = alternate({
-    baseline: () => node(BASELINE, [String(COUNT)]),
-    ...MAIN,
+  const baseline = () => node(BASELINE, [String(COUNT)]);
+  atCount = alternate({ baseline, ...MAIN });
+  table("100,000 events", atCount);
+  const others = {
+    baseline,
     "`build` to `.tar.gz`": () => buildAfresh("bundle.tar.gz"),
     "`verify` of `.tar.gz`": () => verify("bundle.tar.gz"),
     "`verify --jobs 1`": () => verify("bundle.tar --jobs 1"),
     "`verify` on WebAssembly": () => verify("bundle.tar", { env: { EVSEAL_CRYPTO: "wasm" } }),
-  });
-  table("100,000 events", atCount);
+  };
+  table("The same in other ways, one round", alternate(others, 1));
 }
 
 export function scale() {

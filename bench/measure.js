@@ -8,8 +8,7 @@ const at = (path) => fileURLToPath(new URL(path, import.meta.url));
 export const [EVSEAL, VERIFIER, BASELINE] = ["../dist/bin/evseal.js", "../src/verify/dist/bin.js", "baseline.js"].map(
   at,
 );
-export const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 5);
-export const FOLDER = at("../.bench");
+const FOLDER = at("../.bench");
 export const inFolder = (...parts) => join(FOLDER, ...parts);
 export const remove = (...names) => names.forEach((name) => rmSync(inFolder(name), { recursive: true, force: true }));
 
@@ -45,7 +44,7 @@ export const verify = (line, options) => node(VERIFIER, [...line.split(" "), "--
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 /** Runs the steps in turn, round after round. Gives each one's median time and its highest peak. */
-export function alternate(steps, rounds = ROUNDS) {
+export function alternate(steps, rounds = 5) {
   const all = Array.from({ length: rounds }, () => Object.values(steps).map((step) => step()));
   const summary = (runs) => ({
     seconds: median(runs.map(({ seconds }) => seconds)),

@@ -12,7 +12,7 @@ export async function page() {
     "`verify`": () => verify("bundle.tar.gz"),
     "`verify --html --csv`": () => verify("bundle.tar.gz --html report.html --csv events.csv"),
   };
-  table("100,000 events", alternate(steps));
+  table("100,000 events, one round", alternate(steps, 1));
 
   const browser = await launch(process.env.CHROMIUM ?? "/usr/bin/chromium");
   try {
