@@ -56,7 +56,7 @@ export function verifierKeyText({ name, id, publicKey }: LedgerKey): string {
   return `${name}+${id}+${toBase64(concat([ED25519, publicKey]))}`;
 }
 
-export async function requireLedger(dir: string): Promise<void> {
+async function requireLedger(dir: string): Promise<void> {
   if (await exists(checkpointPath(dir))) return;
   const hint = "Check the path. `evseal ledger init` makes a new ledger.";
   throw wrongCall("this is not a ledger: it has no checkpoint", { file: dir, hint });

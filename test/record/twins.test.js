@@ -11,10 +11,10 @@ import { serialize } from "../../dist/src/record/serialize.js";
 import { ed25519, recordSigner } from "../../dist/src/record/signature.js";
 import { auditEvent } from "../support/events.js";
 import { signRecord } from "../support/forge.js";
+import { runs } from "../support/fuzz.js";
 import { hasShared, shared } from "../support/run.js";
 import { events, producer } from "./support.js";
 
-const seed = 8785;
 const IMITATIONS = ['"sequence":1,', ',"integrity":{', '"record_hash":"sha256:', '"value":"', "\\", "\u2028", "😀"];
 const KEYS = ["sequence", "integrity", "record_hash", "value", "__proto__", "toJSON", "", "9", "10", "\ufb33", "😀"];
 const string = fc.oneof(fc.constantFrom(...IMITATIONS), fc.string({ unit: "binary" }));
@@ -30,7 +30,7 @@ describe("RFC 8785", () => {
   test("serialize is canonicalize", () => {
     const wide = fc.dictionary(fc.stringMatching(/^[a-zé]{1,4}$/), number, { minKeys: 33, maxKeys: 50 });
     const same = (given) => serialize(JSON.parse(JSON.stringify(given))) === canonicalize(given);
-    fc.assert(fc.property(fc.oneof({ arbitrary: value, weight: 20 }, wide), same), { seed, numRuns: 2000 });
+    fc.assert(fc.property(fc.oneof({ arbitrary: value, weight: 20 }, wide), same), runs(2000));
   });
 
   test.skipIf(!hasShared("data/jcs"))("the published pairs, as they stand in a signed line", async () => {
@@ -67,7 +67,7 @@ test("a line is what signing the whole record gives", async () => {
     );
     expect([line, recordHash]).toEqual([`${canonicalize(plain)}\n`, plain.integrity.record_hash]);
   });
-  fc.assert(property, { seed, numRuns: 500 });
+  fc.assert(property, runs(500));
 });
 
 describe.each(["native", "wasm"])("Ed25519 with EVSEAL_CRYPTO=%s", (backEnd) => {
@@ -85,7 +85,7 @@ describe.each(["native", "wasm"])("Ed25519 with EVSEAL_CRYPTO=%s", (backEnd) => 
       const publicKey = createPublicKey(key).export({ format: "der", type: "spki" }).subarray(-32);
       expect(signWith({ seed: secret, publicKey }, message)).toBe(plainSign(null, message, key).toString("hex"));
     });
-    fc.assert(property, { seed, numRuns: 50 });
+    fc.assert(property, runs(50));
   });
 
   test.skipIf(!hasShared("data/ed25519"))("gives RFC 8032's signatures", () => {
@@ -122,5 +122,5 @@ test("whatever befalls the index of ids, each event is signed once", async () =>
     expect(p.read().map(({ audit_event }) => audit_event.event_id)).toEqual([...seen]);
     await p.expectValid(seen.size);
   });
-  await fc.assert(property, { seed, numRuns: 12 });
+  await fc.assert(property, runs(12));
 });

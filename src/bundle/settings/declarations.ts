@@ -11,7 +11,7 @@ export const REASONS = [
   ...["out_of_scope", "privileged", "personal_data", "secret"],
 ] as Reason[];
 
-export const REFERENCE_KINDS = ["lineage", "policy", "approval", "receipt", "event", "artifact"] as const;
+const REFERENCE_KINDS = ["lineage", "policy", "approval", "receipt", "event", "artifact"] as const;
 export type ReferenceKind = (typeof REFERENCE_KINDS)[number];
 
 /** An omission as the exporter wrote it. Which bundles it goes in, and its count, are for the builder to find. */

@@ -13,7 +13,7 @@ export function formatBytes(bytes: number): string {
 /** Bytes done so far in a named stage, out of a total where that is known. */
 export type OnProgress = (stage: string, done: number, total?: number) => void;
 
-export function progressLine(stage: string, done: number, total: number | undefined, seconds: number): string {
+function progressLine(stage: string, done: number, total: number | undefined, seconds: number): string {
   const rate = done / seconds;
   const speed = `${formatBytes(done)}  ${formatBytes(rate)}/s`;
   if (!total || done === 0) return `${stage}  ${speed}`;

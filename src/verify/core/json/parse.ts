@@ -34,7 +34,7 @@ export function parseJson(source: Uint8Array | string, nesting: number = LIMITS.
 }
 
 /** Whether an integer written as `literal` would come back from a double with other digits. */
-export function wouldRound(literal: string): boolean {
+function wouldRound(literal: string): boolean {
   if (literal.length < 16 || !/^-?\d+$/.test(literal)) return false;
   const significant = (digits: string): string => digits.replace(/e.*|[-.]/g, "").replace(/(?<!0)0+$/, "");
   return significant(String(Number(literal))) !== significant(literal);

@@ -62,7 +62,7 @@ export function textReport(report: Report): string[] {
   ];
 }
 
-export function identityLines(report: Report): string[] {
+function identityLines(report: Report): string[] {
   const { bundle, subject, checks } = report;
   return [
     ...field(subject === "series" ? "Last bundle id" : "Bundle id", bundle?.id),
@@ -94,7 +94,7 @@ function checkLines({ checks }: Report): string[] {
   return (Object.keys(CHECKS) as Check[]).flatMap((check) => field(words.RESULT_WORDS[checks[check]], CHECKS[check]));
 }
 
-export function declarationLines({ omissions, redactions, checks }: Report): string[] {
+function declarationLines({ omissions, redactions, checks }: Report): string[] {
   const confirmed = checks.declarations === "valid";
   return rows([...omissions, ...redactions], (declaration) => {
     const { claim, recomputed } = words.declarationWords(declaration);

@@ -6,7 +6,7 @@ import { parseNote, signersOf, type LedgerKey, type Note } from "./note.js";
 
 export const PROOF_HEADER = "c2sp.org/tlog-proof@v1";
 /** Many times what a hundred witnesses' signatures need. */
-export const MAX_PROOF_LENGTH = 1024 * 1024;
+const MAX_PROOF_LENGTH = 1024 * 1024;
 
 export interface Checkpoint {
   origin: string;

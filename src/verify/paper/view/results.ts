@@ -15,7 +15,7 @@ export const TONES: Record<CheckResult, Tone> = {
   not_performed: "doubt",
 };
 
-export function resultStatus(result: CheckResult): Markup {
+function resultStatus(result: CheckResult): Markup {
   return status(TONES[result], words.RESULT_WORDS[result]);
 }
 
