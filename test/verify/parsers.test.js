@@ -8,9 +8,11 @@ import { cutPayload, scanCanonical } from "../../dist/src/verify/core/json/scan.
 import { splitJson } from "../../dist/src/verify/core/json/split.js";
 import { Table } from "../../dist/src/verify/core/merge/table.js";
 import { signedPayload } from "../../dist/src/verify/core/record/signature.js";
+import { misfit } from "../../dist/src/verify/core/schema.js";
 import { findClash, pathFault } from "../../dist/src/verify/core/seal/paths.js";
 import { parseTrustFile } from "../../dist/src/verify/core/trust/file.js";
 import { fromBase64 } from "../../dist/src/verify/core/values/base64.js";
+import { isDigest } from "../../dist/src/verify/core/values/bytes.js";
 import { parsePeriod } from "../../dist/src/verify/core/values/period.js";
 import { appendToken, parsePointer } from "../../dist/src/verify/core/values/pointer.js";
 import { formatTime, parseTime } from "../../dist/src/verify/core/values/time.js";
@@ -154,6 +156,15 @@ test("times agree with Date, and come back from their spelling", () => {
     );
   });
   fc.assert(property, runs(3000));
+});
+
+test("the validators take for a digest what the schemas' pattern does", () => {
+  const anchor = { tenant: "t", chain: "c", sequence: 1, recorded_at: "2026-09-01T00:00:00Z" };
+  const agree = (text) => !misfit("anchor", { ...anchor, record_hash: text }) === isDigest(text);
+  const digests = fc.stringMatching(/^sha256:[0-9a-f]{64}$/);
+  fc.assert(fc.property(fc.oneof(digests, damaged(digests, from(..."0af:/g`AF_\né"))), agree), runs(1000));
+  const others = Array.from({ length: 0x2200 }, (_, code) => `sha256:${"a".repeat(63)}${String.fromCharCode(code)}`);
+  expect(others.filter((text) => !agree(text))).toEqual([]);
 });
 
 test("pointers and base64 have one spelling each", () => {

@@ -9,7 +9,8 @@ import type { Chunks } from "../core/values/bytes.js";
 /** Stands for standard input wherever a file is read. */
 export const STDIN = "-";
 
-const READ_SIZE = 1024 * 1024;
+/** Larger chunks cost more to allocate than they save in reads. */
+const READ_SIZE = 256 * 1024;
 
 const SYSTEM_ERRORS: Record<string, [problem: string, hint: string]> = {
   ENOENT: ["no such file or folder", "Check the path."],

@@ -15,6 +15,22 @@ function digits(text: string, from: number, count: number): number {
   return value;
 }
 
+/** By the number of digits in the fraction. */
+const NANOS_A_UNIT = [0, 1e8, 1e7, 1e6, 1e5, 1e4, 1e3, 100, 10, 1];
+
+/** Neighbouring times nearly always share their day, and `Date.UTC` is slow. */
+const lastDay = { date: -1, seconds: 0 };
+
+function startOfDay(time: string): number {
+  const [year, month, day] = [digits(time, 0, 4), digits(time, 5, 2), digits(time, 8, 2)];
+  const date = year * 10_000 + month * 100 + day;
+  if (date !== lastDay.date) {
+    lastDay.date = date;
+    lastDay.seconds = Date.UTC(year + 400, month - 1, day) / 1000 - SECONDS_IN_400_YEARS;
+  }
+  return lastDay.seconds;
+}
+
 /** The instant of a time that a schema or `parseTime` has accepted. */
 export function instantOf(time: string): Instant {
   const utc = time.endsWith("Z");
@@ -22,10 +38,9 @@ export function instantOf(time: string): Instant {
   const offset = utc
     ? 0
     : (digits(time, zone + 1, 2) * 60 + digits(time, zone + 4, 2)) * (time[zone] === "-" ? -60 : 60);
-  const day = Date.UTC(digits(time, 0, 4) + 400, digits(time, 5, 2) - 1, digits(time, 8, 2)) / 1000;
   const clock = digits(time, 11, 2) * 3600 + digits(time, 14, 2) * 60 + Math.min(digits(time, 17, 2), 59);
-  const nanos = zone > 19 ? digits(time, 20, zone - 20) * 10 ** (29 - zone) : 0;
-  return BigInt(day - SECONDS_IN_400_YEARS + clock - offset) * SECOND + BigInt(nanos);
+  const nanos = zone > 19 ? digits(time, 20, zone - 20) * NANOS_A_UNIT[zone - 20]! : 0;
+  return BigInt(startOfDay(time) + clock - offset) * SECOND + BigInt(nanos);
 }
 
 export function optionalInstant(time: string | null | undefined): Instant | undefined {
