@@ -22,9 +22,7 @@ export function files() {
   };
   if (process.env.PATH.split(delimiter).some((folder) => existsSync(join(folder, "bagit.py")))) {
     timed("bagit.py", ["--quiet", "--sha256", "workspace/files"]);
-    steps["BagIt, one process"] = () => timed("bagit.py", ["--quiet", "--validate", "workspace/files"]);
-    steps["BagIt, two processes"] = () =>
-      timed("bagit.py", ["--quiet", "--validate", "--processes", "2", "workspace/files"]);
+    steps["`bagit.py --validate`"] = () => timed("bagit.py", ["--quiet", "--validate", "workspace/files"]);
   }
   table("2 GiB in 8 files", alternate(steps));
 }
