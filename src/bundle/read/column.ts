@@ -1,13 +1,20 @@
-const PAGE_BITS = 14;
+const PAGE_BITS = 16;
 const PAGE_MASK = 2 ** PAGE_BITS - 1;
+
+type Page<Value> = Record<number, Value> & { buffer: ArrayBuffer };
+
+interface PageType<Value> {
+  new (buffer: ArrayBuffer, offset: number, length: number): Page<Value>;
+  BYTES_PER_ELEMENT: number;
+}
 
 /** One number for each row, zero until it is set. A page of rows that are all zero takes no memory. */
 export class Column<Value extends number | bigint = number> {
-  private readonly pages: (Record<number, Value> | undefined)[] = [];
+  private readonly pages: (Page<Value> | undefined)[] = [];
   private readonly zero: Value;
 
-  constructor(private readonly Page: new (length: number) => Record<number, Value>) {
-    this.zero = new Page(1)[0]!;
+  constructor(private readonly type: PageType<Value>) {
+    this.zero = new type(new ArrayBuffer(8), 0, 1)[0]!;
   }
 
   get(row: number): Value {
@@ -15,12 +22,18 @@ export class Column<Value extends number | bigint = number> {
   }
 
   clear(): void {
-    this.pages.length = 0;
+    for (const page of this.pages.splice(0)) page?.buffer.resize(0);
   }
 
   set(row: number, value: Value): void {
     if (value === this.get(row)) return;
-    (this.pages[row >>> PAGE_BITS] ??= new this.Page(PAGE_MASK + 1))[row & PAGE_MASK] = value;
+    (this.pages[row >>> PAGE_BITS] ??= this.newPage())[row & PAGE_MASK] = value;
+  }
+
+  /** Resizable, so that `clear` gives it back to the system at once. A plain one stays with the process. */
+  private newPage(): Page<Value> {
+    const size = (PAGE_MASK + 1) * this.type.BYTES_PER_ELEMENT;
+    return new this.type(new ArrayBuffer(size, { maxByteLength: size }), 0, PAGE_MASK + 1);
   }
 }
 
