@@ -1,18 +1,14 @@
 import { setImmediate } from "node:timers/promises";
-import { Pool } from "../verify/node/pool.js";
+import { Pool, QUEUED, SMALL_NURSERY } from "../verify/node/pool.js";
 import type { Admitted, Batch } from "./read/admit.js";
 import { perform, type Measured, type Shared, type Task } from "./tasks.js";
 
 /** Below this much input, starting threads costs more than they save. */
 const SMALL_INPUT = 4 * 1024 * 1024;
 
-/** So many tasks wait at a worker, to keep it busy while this thread does one itself. */
-const QUEUED = 3;
-
 /** Runs tasks on worker threads, and on this one whenever they all have enough to do. */
 export class Threads {
   private readonly pool?: Pool<Task, Admitted | Measured>;
-  private room: number;
   /** How many tasks to have under way. */
   readonly window: number;
 
@@ -21,12 +17,10 @@ export class Threads {
     count: number,
     inputSize: number,
   ) {
-    // Nothing that a task makes outlives it, so a small nursery saves memory and costs no time.
-    const options = { workerData: shared, resourceLimits: { maxYoungGenerationSizeMb: 12 } };
+    const options = { workerData: shared, resourceLimits: SMALL_NURSERY };
     if (count > 1 && inputSize > SMALL_INPUT)
       this.pool = new Pool(import.meta.resolve("#build-worker"), count - 1, options);
-    this.room = this.pool ? (count - 1) * QUEUED : 0;
-    this.window = this.room * 2 + 1;
+    this.window = this.pool ? (count - 1) * QUEUED * 2 : 1;
   }
 
   admit(batch: Batch): Promise<Admitted> {
@@ -42,9 +36,7 @@ export class Threads {
   }
 
   private async run(task: Task, ...transfer: ArrayBuffer[]): Promise<Admitted | Measured> {
-    if (this.room === 0) return perform(task, this.shared);
-    this.room--;
-    return this.pool!.run(task, transfer).finally(() => this.room++);
+    return this.pool?.hasRoom ? this.pool.run(task, transfer) : perform(task, this.shared);
   }
 }
 

@@ -19,7 +19,7 @@ const [root, verifier] = ["package.json", "src/verify/package.json"].map((path) 
 test("the verifier imports nothing from the rest, and nothing that opens a socket or starts a program", () => {
   const names = sources.filter((path) => path.startsWith("src/verify/")).flatMap((path) => importsIn(read(path), path));
   expect(names.filter((name) => /^(src|cli)\//.test(name) && !name.startsWith("src/verify/"))).toEqual([]);
-  const builtIn = ["crypto", "fs", "fs/promises", "module", "os", "path", "util", "worker_threads", "zlib"];
+  const builtIn = ["crypto", "fs", "fs/promises", "module", "os", "path", "util", "v8", "worker_threads", "zlib"];
   expect(names.filter((name) => name.startsWith("node:") && !builtIn.includes(name.slice(5)))).toEqual([]);
   expect(names.filter((name) => ["canonicalize", "merkletreejs", "tar-stream"].includes(name))).toEqual([]);
 });

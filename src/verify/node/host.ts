@@ -8,7 +8,7 @@ import { checkFile } from "../core/record/file.js";
 import type { FileResult, Job } from "../core/record/job.js";
 import { loadCrypto } from "./crypto.js";
 import { inflate } from "./inflate.js";
-import { Pool } from "./pool.js";
+import { Pool, SMALL_NURSERY } from "./pool.js";
 import { withTemporary } from "./write.js";
 
 /** A thread costs as much to start as this many bytes of records cost to check. */
@@ -24,10 +24,12 @@ export async function withHost<T>(threads: number, use: (host: Host) => Promise<
   function check(job: Job): Promise<FileResult> {
     const size = job.bytes.length;
     checked += size;
-    if (threads === 1 || size < WORTH_HANDING_OVER || checked < WORTH_THREADS)
-      return Promise.resolve(checkFile(crypto, job));
-    pool ??= new Pool(import.meta.resolve("#worker"), threads, { resourceLimits: { maxYoungGenerationSizeMb: 12 } });
-    return pool.run(job, [job.bytes.buffer]);
+    if (threads > 1 && size >= WORTH_HANDING_OVER && checked >= WORTH_THREADS) {
+      pool ??= new Pool(import.meta.resolve("#worker"), threads - 1, { resourceLimits: SMALL_NURSERY });
+      if (pool.hasRoom) return pool.run(job, [job.bytes.buffer]);
+    }
+    // This thread is one of the `threads`: each further worker costs some 50 MB.
+    return Promise.resolve(checkFile(crypto, job));
   }
 
   return withTemporary(join(tmpdir(), "evseal-verify"), async (folder) => {

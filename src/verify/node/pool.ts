@@ -10,6 +10,12 @@ export function threadCount(jobs: number | undefined): number {
   throw wrongCall("--jobs must be a whole number from 1");
 }
 
+/** So many jobs wait at a worker, to keep it busy while the calling thread does one itself. */
+export const QUEUED = 4;
+
+/** Where nothing that a job makes outlives it, a small nursery saves memory and costs little time. */
+export const SMALL_NURSERY: ResourceLimits = { maxYoungGenerationSizeMb: 12 };
+
 interface Thread<Result> {
   worker: Worker;
   /** A worker answers in the order in which it was asked. */
@@ -37,6 +43,11 @@ export class Pool<Job, Result> {
     });
     result.catch(() => undefined);
     return result;
+  }
+
+  /** False when every worker has enough to do, so that the caller had better do the next job itself. */
+  get hasRoom(): boolean {
+    return this.threads.reduce((sum, { waiting }) => sum + waiting.length, 0) < this.size * QUEUED;
   }
 
   async close(): Promise<void> {
