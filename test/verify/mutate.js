@@ -63,7 +63,7 @@ await withHost(1, async (host) => {
         (report) => isDeepStrictEqual(judge(report), expected),
         () => false,
       );
-    trials.push({ holds, hits: stryker.mutantCoverage.perTest[one.name] });
+    trials.push({ holds, hits: stryker.mutantCoverage.perTest[one.name] ?? {} });
   }
   stryker.currentTestId = undefined;
   // A mutant may leave a promise pending or rejected, and is then caught too.

@@ -8,10 +8,14 @@ import type { Observer } from "../core/observer.js";
 import { anchorsToKeep, unfitForAnchors } from "../core/report/anchors.js";
 import { exitStatusOf, type Report } from "../core/report/report.js";
 import { textReport } from "../core/report/text.js";
+import { collectSooner } from "./heap.js";
 import { withProgress } from "./progress.js";
 import { advise, print, printJson } from "./terminal.js";
 import { gather, verifyObserved, type VerifyOptions } from "./verify.js";
 import { writeAtomically } from "./write.js";
+
+/** About 1 GB of records. One bundle of no more stays small in memory by itself. */
+const FEW_ARTIFACTS = 1000;
 
 const one = (value: string, help: string) => ({ type: "string", value, help }) as const;
 const many = (value: string, help: string) => ({ ...one(value, `${help} (repeatable)`), multiple: true }) as const;
@@ -117,6 +121,10 @@ export async function verifyCommand(name: string, args: string[]): Promise<numbe
     const run = (observer: Observer): Promise<Report> =>
       verifyObserved(targets, options, {
         ...observer,
+        bundle(seen) {
+          collectSooner(series === true || seen.manifest.artifacts.length > FEW_ARTIFACTS);
+          return observer.bundle?.(seen);
+        },
         progress: (done, total) => onProgress("verifying", done, total),
       });
     return html === undefined && csv === undefined

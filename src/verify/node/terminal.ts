@@ -1,8 +1,8 @@
 // What both commands share: words out, and how a run ends.
-import { setFlagsFromString } from "node:v8";
 import { EvsealError } from "../core/errors.js";
 import { inert } from "../core/values/text.js";
 import { errorCode, explain } from "./files.js";
+import { collectSooner } from "./heap.js";
 
 const asText = (lines: string[]): string => lines.map((line) => `${inert(line)}\n`).join("");
 
@@ -40,8 +40,7 @@ export async function runCommand(name: string, command: () => Promise<number>): 
     if (process.env.EVSEAL_DEBUG) console.error(error);
     return 2;
   };
-  // With much memory about, V8 lets a heap grow fourfold between collections. A library leaves that to its caller.
-  setFlagsFromString("--heap-growing-percent=40");
+  collectSooner(true);
   // Leaving through `exit` removes temporary files, which the signals' defaults would not.
   for (const [signal, status] of Object.entries({ SIGHUP: 129, SIGINT: 130, SIGTERM: 143 })) {
     process.on(signal, () => process.exit(status));

@@ -49,20 +49,25 @@ const SMALL_ORDER = {
   sign: () => Buffer.concat([NEUTRAL, Buffer.alloc(32)]).toString("base64"),
 };
 
-function withoutLastLineFeed() {
-  const line = canonicalize(log());
+/** A log file of these very bytes, under the Merkle root of `line`. */
+function withLogFile(line, bytes) {
   const evidence = bundle(
     { log: [line] },
-    { edit: ({ artifacts }) => Object.assign(artifacts[0], { size: line.length, digest: digest(line) }) },
+    { edit: ({ artifacts }) => Object.assign(artifacts[0], { size: bytes.length, digest: digest(bytes) }) },
   );
-  evidence.targets[0].set("logs/000001.jsonl", Buffer.from(line));
+  evidence.targets[0].set("logs/000001.jsonl", bytes);
   return evidence;
 }
+
+const withoutLastLineFeed = () => withLogFile(canonicalize(log()), Buffer.from(canonicalize(log())));
+const inLatin1 = () => withLogFile("", Buffer.from(`${canonicalize(log({ raw: "é" }))}\n`, "latin1"));
 
 export default {
   "line-not-json": [FAILED, "record_malformed", withLog("{")],
   "line-not-canonical": [FAILED, "record_malformed", withLog(JSON.stringify(log()))],
   "line-without-its-line-feed": [FAILED, "no_events record_malformed", withoutLastLineFeed],
+  "line-not-utf-8": [FAILED, "no_events record_malformed record_root_mismatch", inLatin1],
+  "line-too-long": [INCOMPLETE, "limit_exceeded", withLog("x".repeat(2 ** 24 + 1))],
   "record-without-a-field": [FAILED, "schema_invalid", withLog(log({ source: undefined }))],
   "record-in-another-kinds-file": [FAILED, "schema_invalid", withLog(events(1)[0])],
   "stub-among-logs": [FAILED, "schema_invalid", withLog(stubOf(events(1)[0], "om-1"))],
