@@ -1,4 +1,4 @@
-// `npm run bench [-- PART...]` prints the tables of docs/performance.md.
+// `npm run bench [-- PART...]` prints the figures of docs/performance.md.
 import { cpus } from "node:os";
 import { scale, speed, start } from "./events.js";
 import { extremes, files } from "./files.js";

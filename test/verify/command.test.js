@@ -109,6 +109,7 @@ test("a wrong call is exit status 2, with its cause and no report", async () => 
     "1.tgz --html 1.tgz": "would be overwritten",
     "1.tgz unpacked": "Add --series",
     "1.tgz 1.tgz --series": "the same bundle",
+    "anchors.jsonl --attestation anchors.jsonl": "have no seal",
     "1.tgz anchors.jsonl --series": "not a bundle",
     "bundle.zip": "Unzip it",
     "trust.json": "Give it with --trust",
@@ -137,6 +138,10 @@ test("a pipe must be in evseal's order, and a folder may hold no link", async ()
   for (const order of [[...entries].reverse(), [...entries].slice(0, 2).concat([...entries].slice(2).reverse())]) {
     expect(await totalsOf("-", await toTar(order))).toHaveProperty("limit_exceeded");
   }
+  expect(await verify("- 1.tgz --series", { input: await toTar(entries) })).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining("a series cannot be read from a pipe"),
+  });
   symlinkSync(path("trust.json"), join(toFolder(entries, path("unpacked")), "files/link"));
   expect(await totalsOf("unpacked")).toEqual({ archive_malformed: 1 });
 });

@@ -203,6 +203,22 @@ export default {
     "record_redacted_after_signing record_signature_invalid",
     redacted({ edit: ({ integrity }) => (integrity.record_hash = OTHER_DIGEST) }),
   ],
+  "copy-without-a-field": [
+    FAILED,
+    "schema_invalid undeclared_omission",
+    redacted({ edit: ({ audit_event }) => delete audit_event.scope }),
+  ],
+  "copy-opens-to-the-wrong-type": [
+    FAILED,
+    "schema_invalid undeclared_omission",
+    () => {
+      const contents = approved(({ execution }) => (execution.business_outcome.summary = 7));
+      const [record] = contents.event;
+      const openings = [SUMMARY, "/integrity/nonce"].map((pointer) => concealAt(record, pointer));
+      const event = [{ redacted: { record, redactions: ["rd-1"] } }];
+      return bundle({ ...contents, event }, redacting(FIELDS), { openings });
+    },
+  ],
   "redaction-miscounted": [
     FAILED,
     "record_redacted_after_signing redaction_mismatch",

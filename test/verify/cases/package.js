@@ -55,6 +55,11 @@ const excessive = (make) => [INCOMPLETE, "limit_exceeded", make];
 const nested = (depth) => JSON.parse("[".repeat(depth) + "]".repeat(depth));
 
 export default {
+  "seal-not-utf-8": [
+    FAILED,
+    "seal_malformed",
+    changed((entries) => entries.set("seal.json", Buffer.from('{"a":"é"}', "latin1"))),
+  ],
   honest: [VALID, "", () => bundle()],
   "plain-tar": [VALID, "", rewritten((tar) => tar)],
   "many-record-files": [VALID, "", () => bundle(undefined, { perFile: 1 })],

@@ -174,6 +174,11 @@ export default {
     "record_malformed",
     bare(() => jsonLines(events(1)).replace("{", '{"schema_version":"1.0.0",')),
   ],
+  "bare-of-a-second-tenant": [
+    INCOMPLETE,
+    "requirement_unmet",
+    bare(() => jsonLines([...ofTenant("org_a"), ...ofTenant("org_b")]), { expect: { tenant: "org_a" } }),
+  ],
   "bare-lone-surrogate": [FAILED, "record_malformed", bare(() => jsonLines([log({ raw: "\ud800" })]))],
   "bare-integer-that-would-round": [
     FAILED,
