@@ -16,8 +16,11 @@ export function wrongAlgorithm(algorithm: string, file: string, hint = MAKE_A_KE
   return wrongCall(`this key is ${algorithm}, and evseal takes Ed25519 only`, { file, hint });
 }
 
+const JWK_ALGORITHMS = ["Ed448", "X25519", "X448", "P-256", "P-384", "P-521", "secp256k1", "EC", "RSA", "oct"];
+
+/** Only a known name is repeated: in a damaged file, the private member may have run into its neighbour. */
 export function algorithmOfJwk({ crv, kty }: Record<string, unknown>): string {
-  return [crv, kty].find((name) => typeof name === "string")?.slice(0, 40) ?? "of an unknown kind";
+  return JWK_ALGORITHMS.find((name) => name === crv || name === kty) ?? "damaged or of an unknown kind";
 }
 
 /** The 32 bytes of a key's public half. */

@@ -33,15 +33,15 @@ export function readJwks(text: string, file: string): { keys: OfferedKey[]; warn
   // Whoever sends keys does not get to choose the witnesses and roles that they are checked against.
   const rest = "keys" in top && !Array.isArray(top) ? Object.keys(top).filter((member) => member !== "keys") : [];
   if (rest.length > 0) warnings.push(`Only keys were taken, and not ${rest.map(quote).join(", ")}.`);
-  return { keys: jwks.filter((jwk) => !others.includes(jwk)).map((jwk) => publicMembers(jwk, file)), warnings };
+  const keys = jwks.flatMap((jwk, index) => (others.includes(jwk) ? [] : [publicMembers(jwk, index + 1, file)]));
+  return { keys, warnings };
 }
 
-function publicMembers(jwk: Members, file: string): OfferedKey {
+function publicMembers(jwk: Members, position: number, file: string): OfferedKey {
   const key = Object.fromEntries(Object.entries(jwk).filter(([member]) => member !== "d" && !IDLE.includes(member)));
   const wrong = trustMisfit({ keys: [{ kid: "-", purposes: [], ...key }] });
   if (!wrong) return key as OfferedKey;
-  const which = typeof key.kid === "string" ? `the key ${quote(key.kid)}` : "a key";
-  throw wrongCall(`${which} is refused: ${wrong.message.replace("/keys/0", "")}`, {
+  throw wrongCall(`key ${position} is refused: ${wrong.message.replace("/keys/0", "")}`, {
     file,
     hint: "Correct it, or ask for it again.",
   });

@@ -88,6 +88,7 @@ describe("a bad key", () => {
     ["a cut PEM", pem.slice(0, 60), /damaged or cut short/],
     ["a cut protected PEM", locked.slice(0, 100), /damaged or cut short/],
     ["a cut JWK", JSON.stringify(jwk).slice(0, -3), /damaged or cut short/],
+    ["a JWK with its secret in its curve", JSON.stringify({ ...jwk, crv: `Ed2${jwk.d}` }), /damaged or of an unknown/],
     ["two keys", pem + pemOf(generateKeyPairSync("ed25519").privateKey), /more than one private key/],
     ["a newer label", `${pem}evseal-key/2 {"kid":"a"}\n`, /from a newer evseal/],
     ["UTF-16", Buffer.from(`\ufeff${pem}`, "utf16le"), /this is UTF-16\nSave it as UTF-8/],

@@ -90,6 +90,13 @@ describe("trust add", () => {
     expect(existsSync(file)).toBe(false);
   });
 
+  test.each(["kty", "crv", "x"])("does not print a private member that has run into %s", async (member) => {
+    const { d } = generateKeyPairSync("ed25519").privateKey.export({ format: "jwk" });
+    const said = await refusalOf(addTrust(file, json({ ...jwk, [member]: jwk[member][0] + d }), SEAL));
+    expect(said).toMatch(/Ed25519/);
+    expect(said).not.toContain(d.slice(0, 12));
+  });
+
   test("refuses another key under a known id", async () => {
     await addTrust(file, json(ENTRY));
     expect(await refusalOf(addTrust(file, json(other), SEAL))).toMatch(/another key already has the id "seal"/);

@@ -26,6 +26,10 @@ export function parseTrustFile(bytes: Uint8Array, file: string): TrustFile {
 export function trustMisfit(value: unknown): Misfit | undefined {
   const wrong = misfit("trust", value);
   if (wrong && /^\/keys\/\d+\/d$/.test(wrong.pointer)) return { ...wrong, message: "this holds a private key" };
+  // In a damaged JWK, the private member may have run into its neighbour, so the value is not repeated.
+  if (wrong && /^\/keys\/\d+\/(kty|crv|x)$/.test(wrong.pointer)) {
+    return { ...wrong, message: `${wrong.pointer} is missing, or is not that of an Ed25519 public key` };
+  }
   if (wrong) return wrong;
   const ids = new Set<string>();
   for (const [index, key] of (value as TrustFile).keys.entries()) {
