@@ -36,7 +36,7 @@ export class Threads {
   }
 
   private async run(task: Task, ...transfer: ArrayBuffer[]): Promise<Admitted | Measured> {
-    return this.pool?.hasRoom ? this.pool.run(task, transfer) : perform(task, this.shared);
+    return this.pool?.offer(task, transfer) ?? perform(task, this.shared);
   }
 }
 

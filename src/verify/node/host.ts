@@ -26,7 +26,8 @@ export async function withHost<T>(threads: number, use: (host: Host) => Promise<
     checked += size;
     if (threads > 1 && size >= WORTH_HANDING_OVER && checked >= WORTH_THREADS) {
       pool ??= new Pool(import.meta.resolve("#worker"), threads - 1, { resourceLimits: SMALL_NURSERY });
-      if (pool.hasRoom) return pool.run(job, [job.bytes.buffer]);
+      const taken = pool.offer(job, [job.bytes.buffer]);
+      if (taken) return taken;
     }
     // This thread is one of the `threads`: each further worker costs some 50 MB.
     return Promise.resolve(checkFile(crypto, job));

@@ -45,9 +45,10 @@ export class Pool<Job, Result> {
     return result;
   }
 
-  /** False when every worker has enough to do, so that the caller had better do the next job itself. */
-  get hasRoom(): boolean {
-    return this.threads.reduce((sum, { waiting }) => sum + waiting.length, 0) < this.size * QUEUED;
+  /** As `run`, but declines when every worker has enough to do: the caller had better do this job itself. */
+  offer(job: Job, transfer?: ArrayBuffer[]): Promise<Result> | undefined {
+    const queued = this.threads.reduce((sum, { waiting }) => sum + waiting.length, 0);
+    return queued < this.size * QUEUED ? this.run(job, transfer) : undefined;
   }
 
   async close(): Promise<void> {
