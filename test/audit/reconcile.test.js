@@ -76,6 +76,7 @@ describe("a list as people save it", () => {
     [CLEAN, { kind: "receipt", amountColumn: "amount" }, /has no amount of its own/],
     [CLEAN.replace("1840.00", "many"), {}, /list:4: "many" is not an amount/],
     ["", {}, /empty/],
+    ['```json\n[{"receipt_id":"rcp_000001"}]\n```\n', {}, /between code fences/],
   ])("what cannot be matched is refused (%#)", async ([list, options, message]) => {
     await expect(against(list, options)).rejects.toThrow(message);
   });

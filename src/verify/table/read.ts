@@ -39,6 +39,7 @@ export interface TableOptions {
 
 /** One export may hold a whole day's rows in one JSON document. */
 export const DOCUMENT_LIMIT = 64 * 1024 * 1024;
+const JSON_ROWS = /^\s*(\{\s*["}]|\[\s*[{\]])/;
 const WRAPPERS = ["Records", "records", "rows", "items", "data", "events", "entries", "results", "value"];
 
 /** `file` is what messages call it. */
@@ -48,7 +49,10 @@ export async function readTable(source: Chunks, file: string, options: TableOpti
   if (start.startsWith("PK\x03\x04")) {
     return { ...(await fromGrid(xlsxCells(chunks, file, options), file, options)), format: "xlsx", decimalMark: "." };
   }
-  if (/^\s*(\{\s*["}]|\[\s*[{\]])/.test(start)) return fromJson(chunks, file);
+  if (JSON_ROWS.test(start)) return fromJson(chunks, file);
+  if (JSON_ROWS.test(start.replace(/^\s*```\w*/, ""))) {
+    throw refusal("this JSON stands between code fences", { file, hint: "Remove the lines of ``` around it." });
+  }
   return fromGrid(csvCells(chunks, file, options.encoding), file, options);
 }
 
