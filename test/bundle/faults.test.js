@@ -1,6 +1,11 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { appendFileSync, readFileSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import fc from "fast-check";
 import { expect, test } from "vitest";
+import { runs } from "../support/fuzz.js";
 import { EVSEAL, evseal, run } from "../support/run.js";
 import { Workspace, plainFiles } from "./support.js";
 
@@ -17,6 +22,28 @@ test("a killed build leaves the older bundle as it was, and the next one finishe
     expect(readFileSync(workspace.path("out.tar"), "utf8")).toBe("older");
     expect(left(workspace)).toHaveLength(2);
   }
+  expect((await workspace.verified()).verdict).toBe("valid");
+  expect(left(workspace)).toEqual(["out.tar"]);
+});
+
+test("a build killed at a random moment leaves the older bundle or the whole new one", async () => {
+  const workspace = new Workspace(plainFiles(200));
+  const whole = readFileSync((await workspace.build()).output);
+  const signals = [];
+  for (const delay of fc.sample(fc.noBias(fc.nat(250)), runs(4))) {
+    writeFileSync(workspace.path("out.tar"), "older");
+    const before = left(workspace);
+    const child = spawn(process.execPath, [EVSEAL, ...workspace.args()], { cwd: workspace.cwd, stdio: "ignore" });
+    const ended = once(child, "exit");
+    // Until it has a temporary folder, a build has written nothing.
+    while (child.exitCode === null && left(workspace).every((name) => before.includes(name))) await sleep(1);
+    await sleep(delay);
+    child.kill("SIGKILL");
+    signals.push((await ended)[1]);
+    const found = readFileSync(workspace.path("out.tar"));
+    expect(found.equals(whole) || found.toString() === "older").toBe(true);
+  }
+  expect(signals).toContain("SIGKILL");
   expect((await workspace.verified()).verdict).toBe("valid");
   expect(left(workspace)).toEqual(["out.tar"]);
 });
