@@ -16,31 +16,42 @@ export interface Definition<Options> {
   run(args: ArgumentsCamelCase<Options>): Promise<number | void>;
 }
 
-type Register = (parser: Argv, done: (status: number) => void) => Argv;
+/** The command's words as far as they are known, and how it ended. */
+export interface Call {
+  words: Set<string>;
+  status: number;
+}
+
+type Register = (parser: Argv, call: Call) => Argv;
 
 /** yargs drops a lone `-`, and takes a thumbprint that starts with one for flags. No argument can hold its stand-in. */
 const [DASH, DASH_IN_VALUE] = ["\0", /^-(?=$|[\w-]{42}$)/];
 
 export function subcommand<Options>(definition: Definition<Options>): Register {
-  return (parser, done) =>
+  return (parser, call) =>
     parser.command(
       definition.usage,
       definition.describe,
-      (inner) => definition.options(inner).epilogue(["Examples:", ...definition.examples].join("\n  ")),
-      async (args) => done((await definition.run(args)) ?? 0),
+      (inner) => {
+        call.words.add(nameOf(definition));
+        return definition.options(inner).epilogue(["Examples:", ...definition.examples].join("\n  "));
+      },
+      async (args) => {
+        call.status = (await definition.run(args)) ?? 0;
+      },
     );
 }
 
 export function command<Options>(definition: Definition<Options>): Command {
-  return parse(definition.usage.split(" ")[0]!, subcommand(definition));
+  return parse(nameOf(definition), subcommand(definition));
 }
 
 /** A command with subcommands, such as `trust add`. */
 export function group(name: string, describe: string, example: string, subcommands: Register[]): Command {
-  return parse(name, (parser, done) =>
+  return parse(name, (parser, call) =>
     parser.command(name, describe, (inner) =>
       subcommands
-        .reduce((all, register) => register(all, done), inner)
+        .reduce((all, register) => register(all, call), inner)
         .demandCommand(1, `${name} needs a subcommand`)
         .epilogue(`Example:\n  ${example}`),
     ),
@@ -49,8 +60,9 @@ export function group(name: string, describe: string, example: string, subcomman
 
 function parse(name: string, register: Register): Command {
   return async (args) => {
-    const hint = `\`evseal ${name} --help\` gives the options and an example.`;
-    let status = 0;
+    const call: Call = { words: new Set([name]), status: 0 };
+    const refuse = (message: string): Error =>
+      wrongCall(message, { hint: `\`evseal ${[...call.words].join(" ")} --help\` gives the options and an example.` });
     const parser = yargs([name, ...args.map((arg) => arg.replace(DASH_IN_VALUE, DASH))])
       .scriptName("evseal")
       .locale("en")
@@ -70,20 +82,27 @@ function parse(name: string, register: Register): Command {
         const lists = new Set(["_", ...array.map(withoutCase)]);
         for (const [option, value] of Object.entries(parsed)) {
           if (Array.isArray(value) && option.length > 1 && !lists.has(withoutCase(option))) {
-            throw wrongCall(`--${option} is given more than once`, { hint });
+            throw refuse(`--${option} is given more than once`);
           }
           parsed[option] = Array.isArray(value) ? value.map(restoreDash) : restoreDash(value);
         }
       })
       .fail((message: string | null, error: Error | undefined) => {
-        throw error && error.name !== "YError"
-          ? error
-          : wrongCall((message ?? error!.message).replace(/\s*\n\s*/g, " "), { hint });
+        if (error && error.name !== "YError") throw error;
+        throw refuse(withoutTwins((message ?? error!.message).replace(/\s*\n\s*/g, " ")));
       });
-    await register(parser, (result) => (status = result)).parseAsync();
-    return status;
+    await register(parser, call).parseAsync();
+    return call.status;
   };
 }
 
+/** yargs lists an unknown `--skip-it` twice, the second time as `skipIt`, which nobody typed. */
+function withoutTwins(message: string): string {
+  const listed = /^Unknown arguments: (.*)/.exec(message)?.[1]!.split(", ");
+  const typed = listed?.filter((name, i) => listed.findIndex((one) => withoutCase(one) === withoutCase(name)) === i);
+  return typed ? `Unknown argument${typed.length > 1 ? "s" : ""}: ${typed.join(", ")}` : message;
+}
+
+const nameOf = ({ usage }: { usage: string }): string => usage.split(" ")[0]!;
 const restoreDash = (value: unknown): unknown => (typeof value === "string" ? value.replace(DASH, "-") : value);
 const withoutCase = (option: string): string => option.replaceAll("-", "").toLowerCase();

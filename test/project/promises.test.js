@@ -88,3 +88,14 @@ test.for([
     `api/${name}.txt`,
   );
 });
+
+test.for([
+  ["import opa x -o w --skip-it", "Unknown argument: skip-it", "import opa"],
+  ["sign x -o y --key k --dry-run --force-it", "Unknown arguments: dry-run, force-it", "sign"],
+  ["import", "import needs a subcommand", "import"],
+])("the wrong call `evseal %s` is named as typed, with the help that fits", async ([line, message, name]) => {
+  expect(await evseal(line.split(" "))).toMatchObject({
+    status: 2,
+    stderr: `evseal: ${message}\n\`evseal ${name} --help\` gives the options and an example.\n`,
+  });
+});
