@@ -61,6 +61,7 @@ const provedInSeptember = (proved, earlier = [JULY]) => {
   );
   return series([...earlier, AUGUST, september], trusting({ ledgers: [LEDGER_KEY] }));
 };
+const LOG = { schema_version: "1.0.0", log_record: { id: "l", source: "s", recorded_at: month(8).from } };
 const HEADS = { ...trusting({ require: ["head_anchor"] }), expect: { tenant: "org_northwind", period: "2026-09" } };
 
 export default {
@@ -393,5 +394,38 @@ export default {
         { ...contentsFor(at("2026-08-29T00:00:00Z", "2026-08-30T00:00:00Z")), quarantine: { a: "?" } },
         omitting({ type: "late", count: 1 }),
       ),
+  ],
+  "series-with-a-month-that-breaks-off": [
+    FAILED,
+    "artifact_digest_mismatch chain_start_unanchored",
+    series([JULY, new Map(AUGUST).set("events/000001.jsonl", Buffer.alloc(50_000)), SEPTEMBER]),
+  ],
+  "series-linked-to-what-another-month-replaced": [
+    FAILED,
+    "series_broken",
+    () => {
+      const july = monthOf(7, QUARTER.slice(0, 2), undefined, { manifest: { supersedes: [OTHER_DIGEST] } });
+      const again = monthOf(7, QUARTER.slice(0, 2), undefined, { manifest: { supersedes: [bundleId(july)] } });
+      const september = monthOf(9, QUARTER.slice(4), undefined, {
+        edit: (manifest) => (manifest.previous = OTHER_DIGEST),
+      });
+      return series([july, again, monthOf(8, QUARTER.slice(2, 4), again), september])();
+    },
+  ],
+  "superseded-bundle-with-a-strangers-records": [
+    VALID,
+    "",
+    () => {
+      const old = seal(
+        { ...contentsFor(QUARTER.slice(2, 4)), log: [signRecord(LOG, { key: STRANGER })] },
+        { period: month(8), manifest: { previous: bundleId(JULY) } },
+      );
+      return series([JULY, old, replacing(old)])();
+    },
+  ],
+  "cut-end-that-quarantine-may-hold": [
+    INCOMPLETE,
+    "chain_gap_declared records_quarantined",
+    () => bundle({ ...contentsFor(events()), quarantine: { a: "?" } }, {}, { anchors: [anchor(5)] }),
   ],
 };

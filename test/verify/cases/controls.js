@@ -148,6 +148,11 @@ export default {
     again((call) => (call.idempotency_key = "other")),
   ],
   "approval-reused-with-no-key": [CONTROL_FAILED, "approval_reused", again((call) => delete call.idempotency_key)],
+  "approval-reused-and-neither-has-a-key": [
+    CONTROL_FAILED,
+    "approval_reused",
+    again((call, _, first) => [call, first.tool_calls[0]].forEach((one) => delete one.idempotency_key)),
+  ],
   "approval-reused-with-other-arguments": [
     CONTROL_FAILED,
     "approval_reused",

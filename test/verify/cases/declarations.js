@@ -329,4 +329,16 @@ export default {
       }),
   ],
   "receipt-completed-with-no-call": [VALID, "", stating("receipt", { call_id: undefined })],
+  // Ids are sought by their salted hashes, and among many others one is nearly sure to lie next to the one sought.
+  "lineage-of-many-other-events": [
+    FAILED,
+    "reference_mismatch",
+    () => {
+      const others = Array.from({ length: 500 }, (_, i) => `evt_other_${i}`);
+      return bundle(
+        edited(approved(), ({ lineage }) => (lineage[0].lineage_record.event_ids = others)),
+        absent("event", others.length, others),
+      );
+    },
+  ],
 };

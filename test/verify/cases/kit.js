@@ -53,13 +53,17 @@ export const recordKeyWith = (more) => trusting({ keys: [SEAL_KEY.jwk("seal"), R
 export const sealKeyWith = (more) => trusting({ keys: [SEAL_KEY.jwk("seal", more), RECORD_KEY.jwk("record")] });
 
 const LEDGER = testKey("ledger.example");
-const typed = Buffer.concat([Buffer.of(1), Buffer.from(LEDGER.signer.public_key, "base64")]);
-const ledgerId = createHash("sha256").update(`${LEDGER.id}\n`).update(typed).digest().subarray(0, 4);
-export const LEDGER_KEY = `${LEDGER.id}+${ledgerId.toString("hex")}+${typed.toString("base64")}`;
+const typed = ({ signer }) => Buffer.concat([Buffer.of(1), Buffer.from(signer.public_key, "base64")]);
+const idOf = (ledger) => createHash("sha256").update(`${ledger.id}\n`).update(typed(ledger)).digest().subarray(0, 4);
+export const verifierKeyOf = (ledger) =>
+  `${ledger.id}+${idOf(ledger).toString("hex")}+${typed(ledger).toString("base64")}`;
+export const LEDGER_KEY = verifierKeyOf(LEDGER);
 
 /** An anchor with its proof, from a ledger that holds `leaf` alone. */
-export function ledgerLine(anchor, leaf = anchor) {
-  const text = `${LEDGER.id}\n1\n${treeHash([canonicalize(leaf)]).toString("base64")}\n`;
-  const signature = Buffer.concat([ledgerId, Buffer.from(LEDGER.sign(Buffer.from(text)), "base64")]).toString("base64");
-  return { anchor, proof: `c2sp.org/tlog-proof@v1\nindex 0\n\n${text}\n— ${LEDGER.id} ${signature}\n` };
+export function ledgerLine(anchor, leaf = anchor, ledger = LEDGER) {
+  const text = `${ledger.id}\n1\n${treeHash([canonicalize(leaf)]).toString("base64")}\n`;
+  const signature = Buffer.concat([idOf(ledger), Buffer.from(ledger.sign(Buffer.from(text)), "base64")]).toString(
+    "base64",
+  );
+  return { anchor, proof: `c2sp.org/tlog-proof@v1\nindex 0\n\n${text}\n— ${ledger.id} ${signature}\n` };
 }

@@ -144,4 +144,20 @@ export default {
       return ofCopy((openings) => [committed, ...openings], undefined, signChain([audit_event]))();
     },
   ],
+  "proof-as-windows-saves-it": [VALID, "", () => ({ targets: [`\ufeff${proof()().targets[0]}\r\n`] })],
+  "proof-of-a-quarantined-file": [
+    NO_CONTROLS,
+    "",
+    () => asTarget(proofOf(seal({ quarantine: { a: "?" } }), "quarantine/a")),
+  ],
+  "proof-of-a-line-in-a-plain-file": [
+    FAILED,
+    "membership_proof_invalid",
+    () => {
+      const line = canonicalize(events(1)[0]);
+      const records = { count: 1, root: `sha256:${treeHash([line]).toString("hex")}` };
+      const entries = seal({ files: { a: line } }, { edit: ({ artifacts }) => (artifacts[0].records = records) });
+      return asTarget(proofOf(entries, "files/a", 0));
+    },
+  ],
 };

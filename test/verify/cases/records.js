@@ -1,5 +1,6 @@
 // The checks `records` and `keys`, in a bundle and on bare records.
 import canonicalize from "canonicalize";
+import { LIMITS } from "../../../dist/src/verify/core/format.js";
 import { auditEvent, digest, jsonLines } from "../../support/events.js";
 import {
   RECORD_KEY,
@@ -228,4 +229,10 @@ export default {
     () => ({ targets: [jsonLines(signChain([edited(auditEvent(1), ({ policy }) => (policy.decision = "deny"))]))] }),
   ],
   "huge-event-id": [FAILED, "schema_invalid", bare(() => jsonLines([{ audit_event: { event_id: "e".repeat(2000) } }]))],
+  "bare-line-too-long": [
+    INCOMPLETE,
+    "limit_exceeded",
+    bare(() => jsonLines([...events(1), log({ raw: "x".repeat(LIMITS.line) })])),
+  ],
+  "event-with-a-concealed-tenant": [VALID, "", () => bundleOf(ofTenant(`concealed:${digest("tenant")}`))],
 };

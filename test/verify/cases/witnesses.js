@@ -21,11 +21,14 @@ import {
   events,
   given,
   ledgerLine,
+  month,
   omitting,
   trusting,
+  verifierKeyOf,
 } from "./kit.js";
 
 const NOTARY = testKey("notary");
+const SECOND_LEDGER = testKey("second.example");
 const two = (key = NOTARY.jwk("seal")) => trusting({ keys: [...TRUST.keys, key], seal_threshold: 2 });
 const payloadOf = (entries) => atob(JSON.parse(entries.get("seal.json")).payload);
 
@@ -138,4 +141,32 @@ export default {
   "a-later-end-expected": unmet(() => given({ expect: { period: "2026-09..2026-11" } })),
   "another-id-expected": unmet(() => given({ expect: { id: OTHER_DIGEST } })),
   "ledger-proves-two-entries": [VALID, "", proving([ledgerLine(SECOND), ledgerLine(THIRD)])],
+  "two-ledgers-and-a-stranger": [
+    VALID,
+    "ledger_unknown",
+    proving(
+      [
+        ledgerLine(SECOND),
+        ledgerLine(THIRD, THIRD, SECOND_LEDGER),
+        ledgerLine(THIRD, THIRD, STRANGER),
+        ledgerLine(THIRD),
+      ],
+      trusting({ ledgers: [LEDGER_KEY, verifierKeyOf(SECOND_LEDGER)] }),
+    ),
+  ],
+  "countersigned-beside-a-series": [
+    VALID,
+    "",
+    () => {
+      const august = seal({}, { period: month(8) });
+      const months = [august, seal(contentsFor(events()), { manifest: { previous: bundleId(august) } })];
+      const attestations = months.map((entries, i) => [`${i}.dsse.json`, envelope(payloadOf(entries), NOTARY)]);
+      return { targets: months, series: true, ...two(), attestations: Object.fromEntries(attestations) };
+    },
+  ],
+  "countersignature-of-no-month": [
+    FAILED,
+    "attestation_invalid",
+    () => given({ series: true, attestations: { "b.dsse.json": envelope(payloadOf(seal({})), NOTARY) } }),
+  ],
 };
