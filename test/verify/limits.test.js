@@ -1,9 +1,11 @@
 // What only a stream or an observer can show. The benchmark has the limits that need huge bundles.
 import { gzipSync } from "node:zlib";
+import canonicalize from "canonicalize";
 import { expect, test } from "vitest";
+import { digest } from "../support/events.js";
 import { contentsFor, seal, toTar } from "../support/forge.js";
 import { events } from "./cases/kit.js";
-import { verifyBytes, verifySource } from "./memory.js";
+import { chunked, verifyBytes, verifySource } from "./memory.js";
 
 const TAR = await toTar(seal(contentsFor(events())));
 
@@ -46,6 +48,29 @@ test("a file that grows while it is read is not the sealed one", async () => {
     totals: { artifact_digest_mismatch: 1 },
     checks: { records: "not_performed" },
   });
+});
+
+test("a month that is swapped between its seal's reading and its records' is refused", async () => {
+  const readings = [TAR, TAR, await toTar(seal({}))];
+  const open = () => chunked(readings.length > 1 ? readings.shift() : readings[0]);
+  await expect(verifySource({ name: "a.tar", open }, { series: true })).rejects.toThrow(
+    "changed while it was being read",
+  );
+});
+
+test("openings inside openings are followed only to the limit of nesting", async () => {
+  const [salt, openings] = [Buffer.alloc(16).toString("base64"), []];
+  let body = "innermost";
+  for (let depth = 139; depth >= 0; depth--) {
+    const [pointer, value] = [`/log_record/body${"/a".repeat(depth)}`, { a: body }];
+    openings.push({ salt, pointer, value });
+    body = `concealed:${digest(canonicalize([salt, pointer, value]))}`;
+  }
+  const entries = seal({ log: [{ schema_version: "1.0.0", log_record: { id: "l", source: "s", body } }] });
+  const { findings } = await verifyBytes(await toTar(entries), { openings });
+  expect(findings.find(({ code }) => code === "opening_unmatched").message).toBe(
+    "13 openings that you gave opened nothing",
+  );
 });
 
 test("an observer learns which artifacts and records are unsound", async () => {

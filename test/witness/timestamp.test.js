@@ -63,6 +63,12 @@ describe.skipIf(!OPENSSL)("timestamps", () => {
     expect(await check(token, root)).toEqual(invalid("not a timestamp"));
   });
 
+  test.each(["2a864886f70d010702", "2a864886f70d0109100104"])("the unsigned type %s must be right too", async (id) => {
+    const [token, type] = [stamp(signer, DATA), Buffer.from(id, "hex")];
+    token[token.indexOf(type) + type.length - 1] ^= 1;
+    expect(await check(token, root)).toEqual(invalid("not a timestamp"));
+  });
+
   test("the signature must name its certificate", async () => {
     expect(await check(stamp(signer, DATA, { flags: [] }), root)).toEqual(invalid("does not name"));
     const token = stamp(signer, DATA);
@@ -175,6 +181,19 @@ describe.skipIf(!OPENSSL)("timestamps", () => {
       const under = (issuer) => stamp(certificate("Leaf", STAMPING, { issuer }), DATA, { carries: [upper, lower] });
       expect(await check(under(upper), root)).toMatchObject(TRUSTED);
       expect(await check(under(lower), root)).toEqual(NO_PATH);
+    });
+
+    test("an issuer is found by its name as well as its key, and may be for any purpose", async () => {
+      const issuer = certificate("Issuer", [...CA, "extendedKeyUsage=anyExtendedKeyUsage"], { issuer: root });
+      const namesake = certificate("Other", CA, { issuer: root, keyPath: issuer.keyPath });
+      const leaf = certificate("Leaf", STAMPING, { issuer });
+      expect(await check(stamp(leaf, DATA, { carries: [issuer] }), root)).toMatchObject(TRUSTED);
+      expect(await check(stamp(leaf, DATA, { carries: [namesake] }), root)).toEqual(NO_PATH);
+    });
+
+    test.each([[[]], [["-keyid"]]])("another's certificate in the token is no fault (%j)", async (flags) => {
+      const token = stamp(signer, DATA, { carries: [root], flags: ["-cades", "-nocerts", ...flags] });
+      expect(await check(token, root)).toEqual(untrusted("neither in it nor in timestamp_roots"));
     });
 
     test("a root that the token itself carries is not trusted", async () => {

@@ -428,4 +428,23 @@ export default {
     "chain_gap_declared records_quarantined",
     () => bundle({ ...contentsFor(events()), quarantine: { a: "?" } }, {}, { anchors: [anchor(5)] }),
   ],
+  "two-gaps-declared": [
+    INCOMPLETE,
+    "chain_gap_declared",
+    () => bundleOf(numbers(1, 3, 5), omitting(range(2, 2), range(4, 4))),
+  ],
+  "superseded-with-a-late-event-of-a-slow-clock": [
+    VALID,
+    "",
+    () => {
+      const [first, second] = at("2026-07-30T00:00:00Z", "2026-07-20T00:00:00Z");
+      const [july, { manifest }] = [monthOf(7, [first]), omitting({ type: "late", count: 1 })];
+      const old = monthOf(8, [second], july, { manifest });
+      return series([
+        july,
+        old,
+        monthOf(8, [second], july, { manifest: { ...manifest, supersedes: [bundleId(old)] } }),
+      ])();
+    },
+  ],
 };

@@ -341,4 +341,15 @@ export default {
       );
     },
   ],
+  "lineage-of-many-events": [
+    VALID,
+    "",
+    () => {
+      const others = Array.from({ length: 50 }, (_, i) => `evt_other_${i}`);
+      return bundle(
+        approved(({ lineage }) => lineage.event_ids.unshift(...others)),
+        absent("event", others.length, others),
+      );
+    },
+  ],
 };
