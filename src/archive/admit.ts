@@ -37,7 +37,7 @@ async function stampOf(file: string): Promise<string> {
 export async function admit(file: string, options: AdmitOptions): Promise<Admitted> {
   const { onProgress } = options;
   const stamp = await stampOf(file);
-  const content = await fileContent(file, (done, total) => onProgress?.("hashing", done, total));
+  const content = await fileContent(file, (done, total) => onProgress?.("Hashing", done, total));
   const scopes = new Scopes();
   let manifest: Manifest | undefined;
   const report = await verifyBundle(file, options, {

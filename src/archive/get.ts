@@ -42,7 +42,7 @@ export async function download(
       hash.update(chunk);
       done += chunk.length;
       if (done > object.size) return;
-      onProgress?.(`fetching ${object.name}`, done, object.size);
+      onProgress?.(`Fetching ${object.name}`, done, object.size);
       yield chunk;
     }
   }

@@ -16,7 +16,7 @@ export function verifyBundle(
   observer?: Observer,
 ): Promise<Report> {
   const { trust, anchors, expect, jobs = 1, onProgress } = options;
-  const progress: Observer["progress"] = (done, total) => onProgress?.("verifying", done, total);
+  const progress: Observer["progress"] = (done, total) => onProgress?.("Verifying", done, total);
   return verifyObserved([file], { trust, anchors, expect, jobs }, { ...observer, progress });
 }
 

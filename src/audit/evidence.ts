@@ -15,7 +15,7 @@ export function passOver(path: string, options: EvidenceOptions): Pass {
   const { trust, anchors, openings, attestations, expect, jobs, onProgress } = options;
   let passes = 0;
   return (observer) => {
-    const stage = passes++ === 0 ? "verifying" : "verifying again";
+    const stage = passes++ === 0 ? "Verifying" : "Verifying again";
     return verifyObserved(
       [path],
       { trust, anchors, openings, attestations, expect, jobs },

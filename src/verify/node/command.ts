@@ -125,7 +125,7 @@ export async function verifyCommand(name: string, args: string[]): Promise<numbe
           collectSooner(series === true || seen.manifest.artifacts.length > FEW_ARTIFACTS);
           return observer.bundle?.(seen);
         },
-        progress: (done, total) => onProgress("verifying", done, total),
+        progress: (done, total) => onProgress("Verifying", done, total),
       });
     return html === undefined && csv === undefined
       ? run({})

@@ -1,4 +1,5 @@
 // A progress bar with rate and time left, on standard error, and only where that is a terminal.
+import { inert } from "../core/values/text.js";
 
 const REDRAW_MS = 200;
 const WIDTH = 24;
@@ -29,16 +30,21 @@ export async function withProgress<T>(work: (onProgress: OnProgress) => Promise<
   const { stderr } = process;
   if (!stderr.isTTY || process.env.TERM === "dumb") return work(() => undefined);
   let [current, began, drawn] = ["", performance.now(), performance.now()];
+  const clear = (): boolean => stderr.write(CLEAR_LINE);
+  // Ctrl-C leaves through `exit`, which runs no `finally`.
+  process.once("exit", clear);
   try {
     return await work((stage, done, total) => {
       const now = performance.now();
       if (stage !== current) [current, began] = [stage, current === "" ? began : now];
       if (now - Math.max(drawn, began) < REDRAW_MS) return;
       drawn = now;
-      const line = progressLine(stage, done, total, (now - began) / 1000);
+      // A stage may name an archived object.
+      const line = progressLine(inert(stage), done, total, (now - began) / 1000);
       stderr.write(CLEAR_LINE + line.slice(0, (stderr.columns || 80) - 1));
     });
   } finally {
-    stderr.write(CLEAR_LINE);
+    process.off("exit", clear);
+    clear();
   }
 }
