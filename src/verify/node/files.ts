@@ -9,8 +9,8 @@ import type { Chunks } from "../core/values/bytes.js";
 /** Stands for standard input wherever a file is read. */
 export const STDIN = "-";
 
-/** Larger chunks cost more to allocate than they save in reads. */
-const READ_SIZE = 256 * 1024;
+/** Each read is a trip to another thread, and with smaller chunks those trips hold up the hashing of a large file. */
+const READ_SIZE = 1024 * 1024;
 
 const SYSTEM_ERRORS: Record<string, [problem: string, hint: string]> = {
   ENOENT: ["no such file or folder", "Check the path."],
