@@ -11,6 +11,11 @@ export default defineConfig({
     maxWorkers: Math.min(availableParallelism() + 1, 8),
     // The built code runs as users get it, untransformed.
     server: { deps: { external: [/\/dist\/src\//] } },
-    env: { AWS_EC2_METADATA_DISABLED: "true" },
+    env: {
+      AWS_EC2_METADATA_DISABLED: "true",
+      // Given extra certificates, each Node process parses every root as it starts. Only npm needs them.
+      NODE_EXTRA_CA_CERTS: "",
+      CA_CERTS_FOR_NPM: process.env.NODE_EXTRA_CA_CERTS ?? "",
+    },
   },
 });

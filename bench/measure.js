@@ -22,7 +22,8 @@ export function timed(program, args, { status = 0, env } = {}) {
   const start = performance.now();
   const result = spawnSync(program, args, {
     cwd: FOLDER,
-    env: { ...process.env, ...env },
+    // Extra certificates would more than double the time of `node -e 0`, and flatter whatever is held against it.
+    env: { ...process.env, NODE_EXTRA_CA_CERTS: undefined, ...env },
     stdio: ["ignore", "pipe", "pipe", "pipe"],
     encoding: "utf8",
     maxBuffer: 2 ** 28,

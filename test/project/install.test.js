@@ -11,7 +11,8 @@ const env = Object.fromEntries(
 );
 
 async function must(cwd, program, ...args) {
-  const result = await run(program, args, { cwd, env });
+  const certificates = program === "npm" && { NODE_EXTRA_CA_CERTS: process.env.CA_CERTS_FOR_NPM };
+  const result = await run(program, args, { cwd, env: { ...env, ...certificates } });
   expect(result.status, `${program} ${args.join(" ")}\n${result.stdout}${result.stderr}`).toBe(0);
   return result.stdout;
 }
