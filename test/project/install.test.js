@@ -5,14 +5,16 @@ import { pathToFileURL } from "node:url";
 import { beforeAll, expect, test } from "vitest";
 import { ROOT, run, scratch } from "../support/run.js";
 
-/** `npm test` tells its children where the checkout is, which an installed package must not need. */
-const env = Object.fromEntries(
-  ["npm_config_local_prefix", "npm_package_json", "INIT_CWD"].map((name) => [name, undefined]),
-);
+const env = {
+  // `npm test` tells its children where the checkout is, which an installed package must not need.
+  npm_config_local_prefix: undefined,
+  npm_package_json: undefined,
+  INIT_CWD: undefined,
+  NODE_EXTRA_CA_CERTS: process.env.CA_CERTS_FOR_NPM,
+};
 
 async function must(cwd, program, ...args) {
-  const certificates = program === "npm" && { NODE_EXTRA_CA_CERTS: process.env.CA_CERTS_FOR_NPM };
-  const result = await run(program, args, { cwd, env: { ...env, ...certificates } });
+  const result = await run(program, args, { cwd, env });
   expect(result.status, `${program} ${args.join(" ")}\n${result.stdout}${result.stderr}`).toBe(0);
   return result.stdout;
 }
